@@ -1,0 +1,114 @@
+#include "os/module.h"
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <link.h>
+#include <unistd.h>
+
+#include "os/file.h"
+
+bool module_find(const void *address, struct module *module)
+{
+#if __GLIBC_PREREQ(2, 35)
+    struct dl_find_object found;
+    if (_dl_find_object((void *)address, &found) != 0)
+        return false;
+    *module = (struct module){found.dlfo_link_map->l_name, found.dlfo_link_map->l_addr, found.dlfo_map_start};
+#else
+    Dl_info found;
+    struct link_map *map;
+    if (!dladdr1(address, &found, (void **)&map, RTLD_DL_LINKMAP))
+        return false;
+    *module = (struct module){map->l_name, map->l_addr, found.dli_fbase};
+#endif
+    return true;
+}
+
+void module_path(const struct module *module, char *path)
+{
+    if (*module->path) {
+        if (!path_absolute(path, module->path))
+            *path = 0;
+        return;
+    }
+    ssize_t length = readlink("/proc/self/exe", path, PATH_MAX - 1);
+    path[MAX(length, 0)] = 0;
+}
+
+struct text module_build_id(const struct module *module)
+{
+    const Elf64_Ehdr *header = module->start;
+    if (memcmp(header->e_ident, ELFMAG, SELFMAG) != 0)
+        return TEXT("");
+    const Elf64_Phdr *segments = (const Elf64_Phdr *)((const char *)header + header->e_phoff);
+    for (const Elf64_Phdr *segment = segments; segment < segments + header->e_phnum; segment++) {
+        if (segment->p_type != PT_NOTE)
+            continue;
+        const char *at = (const char *)(module->bias + segment->p_vaddr), *end = at + segment->p_memsz;
+        while (at + sizeof(Elf64_Nhdr) <= end) {
+            const Elf64_Nhdr *note = (const Elf64_Nhdr *)at;
+            uint64_t alignment = MAX(segment->p_align, 4);
+            const char *content = at + round_up(sizeof *note + note->n_namesz, alignment);
+            at = content + round_up(note->n_descsz, alignment);
+            if (at <= end && note->n_type == NT_GNU_BUILD_ID && note->n_namesz == 4 &&
+                memcmp(note + 1, "GNU", 4) == 0)
+                return (struct text){content, note->n_descsz};
+        }
+    }
+    return TEXT("");
+}
+
+static bool read_at(int descriptor, void *data, size_t size, uint64_t offset)
+{
+    return pread(descriptor, data, size, (off_t)offset) == (ssize_t)size;
+}
+
+/* The offset of the function's name in the table's strings, or 0. */
+static uint32_t find_function(int descriptor, const Elf64_Shdr *table, uint64_t offset)
+{
+    static Elf64_Sym symbols[2048];
+    for (size_t done = 0, size; done < table->sh_size; done += size) {
+        size = MIN(sizeof symbols, table->sh_size - done);
+        if (!read_at(descriptor, symbols, size, table->sh_offset + done))
+            break;
+        for (const Elf64_Sym *symbol = symbols; symbol < symbols + size / sizeof *symbols; symbol++)
+            if (symbol->st_value == offset && ELF64_ST_TYPE(symbol->st_info) == STT_FUNC)
+                return symbol->st_name;
+    }
+    return 0;
+}
+
+bool module_file_symbol(const char *path, uint64_t offset, char *name, size_t size)
+{
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return false;
+    Elf64_Ehdr file = {0};
+    Elf64_Shdr table, strings;
+    ssize_t length = 0;
+    read_at(descriptor, &file, sizeof file, 0);
+    for (size_t i = 0; i < file.e_shnum && length <= 0; i++) {
+        uint32_t place;
+        if (read_at(descriptor, &table, sizeof table, file.e_shoff + i * sizeof table) &&
+            (table.sh_type == SHT_SYMTAB || table.sh_type == SHT_DYNSYM) &&
+            (place = find_function(descriptor, &table, offset)) &&
+            read_at(descriptor, &strings, sizeof strings, file.e_shoff + table.sh_link * sizeof strings))
+            length = pread(descriptor, name, size - 1, (off_t)(strings.sh_offset + place));
+    }
+    close(descriptor);
+    name[MAX(length, 0)] = 0;
+    return length > 0;
+}
+
+bool module_exports(const void *address, const char *symbol)
+{
+    struct module holder, exporter;
+    if (!module_find(address, &holder))
+        return false;
+    void *handle = dlopen(*holder.path ? holder.path : NULL, RTLD_LAZY | RTLD_NOLOAD);
+    void *found = handle ? dlsym(handle, symbol) : NULL;
+    if (handle)
+        dlclose(handle);
+    dlerror(); /* the program must not find our failure there */
+    return found && module_find(found, &exporter) && exporter.start == holder.start;
+}

@@ -1,0 +1,29 @@
+/* Memory straight from the kernel. Failures leave their cause in errno. */
+#pragma once
+
+#include "base/base.h"
+
+size_t page_size(void);
+/* Zeroed memory, or NULL. */
+void *pages_get(size_t size);
+/* The same, but a child of any kind of fork finds it zeroed again. */
+void *pages_get_unforked(size_t size);
+/* The same, but shared with forked children. */
+void *pages_get_shared(size_t size);
+void pages_put(void *pages, size_t size);
+/* Gives the memory back and leaves zeros that can still be read. */
+void pages_drop(void *pages, size_t size);
+/* Puts private zeros in the place of any mapping. */
+bool pages_replace(void *pages, size_t size);
+/* The same where nothing is mapped. */
+bool pages_reserve(void *pages, size_t size);
+
+/* Maps part of a file for writing, or returns NULL. Only an `inherited` mapping exists in a forked child. */
+void *pages_map(int descriptor, uint64_t offset, size_t size, bool inherited);
+/* Lengthens a mapping of a file, which needs no descriptor. It may move. */
+void *pages_extend(void *pages, size_t size, size_t new_size);
+/* Gives mapped pages their place on disk, and fails where a write would have raised SIGBUS.
+ * The pages must hold nothing yet. */
+bool pages_commit(void *pages, size_t size);
+/* Saves the faults of writing to mapped pages, where the kernel can. */
+void pages_prefault(void *pages, size_t size);

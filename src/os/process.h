@@ -1,0 +1,35 @@
+/* What the system and the job's launcher say about processes and threads. */
+#pragma once
+
+#include "base/base.h"
+
+struct ancestor {
+    uint32_t pid;
+    uint64_t identity; /* differs between two processes that had the same pid */
+};
+
+enum { ANCESTOR_LIMIT = 64 };
+
+/* This process, then its parent, and so on. Returns how many, at least one. */
+size_t process_ancestors(struct ancestor *ancestors, size_t limit);
+/* Whether the process was started with this variable set to this value. */
+bool process_started_with(uint32_t pid, const char *variable, const char *value);
+/* The arguments, each ended by a zero. Returns their length. */
+size_t process_arguments(char *arguments, size_t size);
+/* Whether it could change its user or root folder, and lose sight of its files. */
+bool process_is_privileged(void);
+
+/* Equal for processes that share CLOCK_MONOTONIC. */
+uint64_t system_boot(void);
+/* The host's name, fit for a file name. */
+void system_host(char *host, size_t size);
+
+/* Equal in all ranks of one MPI job or Slurm step, and 0 outside any. */
+uint64_t job_identity(void);
+/* Or -1. */
+int32_t job_rank(void);
+
+uint32_t thread_id(void);
+bool thread_is_gone(uint32_t tid);
+/* The kernel's name for the calling thread. */
+struct text thread_name(char name[16]);
