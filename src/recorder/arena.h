@@ -1,0 +1,9 @@
+/* The guest's memory, which never comes from the program's malloc. All of it needs the guard.
+ * memory_get() and memory_put() serve the current process image, and a forked child starts with nothing. */
+#pragma once
+
+#include "base/base.h"
+
+void memory_start(void);
+/* Zeroed memory that is never freed and that forked children inherit, for handles. NULL if there is none. */
+void *memory_forever(size_t size);

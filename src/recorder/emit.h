@@ -1,0 +1,51 @@
+/* What sources call to record an event, and the switches that decide whether it is recorded.
+ * All of it is safe in a signal handler and preserves errno. */
+#pragma once
+
+#include "os/clock.h"
+#include "recorder/guest.h"
+#include "recorder/lane.h"
+
+/* Events pass the fast path while this word is even. */
+extern const uint32_t *emit_gate;
+
+static ALWAYS_INLINE bool emit_fast(const struct event *event, bool compact)
+{
+    struct lane *lane = locals.lane;
+    if (unlikely((LOAD(lane->busy, RELAXED) | *(const volatile uint8_t *)LOAD(emit_gate, RELAXED)) & 1))
+        return false;
+    return lane_append(lane, event, clock_counter(), compact);
+}
+
+/* Just the compact forms, which call nothing. If it fails, emit the event in another way. */
+static ALWAYS_INLINE bool emit_compact(const struct event *event)
+{
+    return emit_fast(event, true);
+}
+
+void emit_slow(const struct event *event);
+
+/* For calls that come in millions: the encoder is inlined for just the fields given. The second copy of the
+ * event is never built unless it is needed. */
+#define EMIT_HOT(...)                                                        \
+    do {                                                                     \
+        if (unlikely(!emit_fast(&(const struct event){__VA_ARGS__}, false))) \
+            emit_slow(&(const struct event){__VA_ARGS__});                   \
+    } while (0)
+
+void emit(const struct event *event);
+#define EMIT(...) emit(&(const struct event){__VA_ARGS__})
+
+/* Counts a call that leaves no event. */
+void emit_tally(enum tally tally);
+
+bool recording_is_paused(void);
+void recording_pause(bool paused);
+/* Pauses for good. */
+void recording_detach(void);
+void recording_ignore_thread(void);
+
+/* For sinks, under the guard: obey this pause word, unless the process has detached. */
+void recording_obey(uint32_t *pause_word);
+/* For sinks, under the guard: close the fast path of all threads, or open it again. */
+void recording_divert(bool diverted);

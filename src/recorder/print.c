@@ -1,0 +1,107 @@
+#include "recorder/print.h"
+
+#include <errno.h>
+#include <locale.h>
+#include <stdio.h>
+
+#include "base/put.h"
+#include "os/pages.h"
+
+char *print_scratch(struct printed *printed, size_t size)
+{
+    int error = errno;
+    printed->size = size;
+    printed->pages = size > sizeof printed->buffer ? pages_get(size) : NULL;
+    errno = error;
+    return size > sizeof printed->buffer ? printed->pages : printed->buffer;
+}
+
+void print_finish(struct printed *printed)
+{
+    if (printed->pages)
+        pages_put(printed->pages, printed->size);
+}
+
+/* Short results of bare %s, %d and %u, with any width of integer, which is several times faster than libc.
+ * Returns the end, or NULL for anything else. */
+static char *print_simple(char *at, const char *end, const char *format, va_list arguments)
+{
+    for (end -= NUMBER_ROOM; *format && at < end; format++) {
+        if (*format != '%' || *++format == '%') {
+            *at++ = *format;
+            continue;
+        }
+        if (*format == 's') {
+            const char *string = va_arg(arguments, const char *);
+            size_t length = string ? strlen(string) : SIZE_MAX;
+            if (length > (size_t)(end - at))
+                return NULL;
+            at = put_bytes(at, string, length);
+            continue;
+        }
+        bool wide = *format == 'l' || *format == 'z';
+        format += wide + (format[0] == 'l' && format[1] == 'l');
+        if (*format == 'd')
+            at = put_signed(at, wide ? va_arg(arguments, long) : va_arg(arguments, int));
+        else if (*format == 'u')
+            at = put_unsigned(at, wide ? va_arg(arguments, unsigned long) : va_arg(arguments, unsigned));
+        else
+            return NULL;
+    }
+    return *format ? NULL : at;
+}
+
+/* %n would write through an argument. */
+static bool writes_memory(const char *format)
+{
+    while ((format = strchr(format, '%'))) {
+        format += 1 + strspn(format + 1, "0123456789$#-+ '.*IhlqLjzZt");
+        if (*format == 'n')
+            return true;
+        format += *format != 0;
+    }
+    return false;
+}
+
+static NOINLINE bool print_in_full(struct printed *printed, const char *format, va_list arguments)
+{
+    if (writes_memory(format))
+        return false;
+    int error = errno;
+    locale_t theirs = uselocale(newlocale(LC_ALL_MASK, "C", NULL));
+    va_list first;
+    va_copy(first, arguments);
+    int length = vsnprintf(printed->buffer, sizeof printed->buffer, format, first);
+    va_end(first);
+    char *memory = length < 0 ? NULL : print_scratch(printed, (size_t)length + 1);
+    if (memory && printed->pages) {
+        int again = vsnprintf(memory, printed->size, format, arguments); /* a string may have changed */
+        length = MIN(length, again);
+    }
+    printed->text = (struct text){memory, (size_t)MAX(length, 0)};
+    uselocale(theirs);
+    errno = error;
+    return memory;
+}
+
+bool print_start(struct printed *printed, const char *format, va_list arguments)
+{
+    va_list first;
+    va_copy(first, arguments);
+    char *end = print_simple(printed->buffer, printed->buffer + sizeof printed->buffer, format, first);
+    va_end(first);
+    printed->pages = NULL;
+    if (!end)
+        return print_in_full(printed, format, arguments);
+    printed->text = (struct text){printed->buffer, (size_t)(end - printed->buffer)};
+    return true;
+}
+
+bool print_text(struct printed *printed, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    bool done = print_start(printed, format, arguments);
+    va_end(arguments);
+    return done;
+}

@@ -1,0 +1,37 @@
+/* Where events end up. A library links one sink: the recording of recorder/binary, or the drop-in's log.
+ * Calls marked [guard] are made under the guard. The others may come from a signal handler. */
+#pragma once
+
+#include <stdarg.h>
+
+#include "format/event.h"
+#include "format/layout.h"
+#include "recorder/guest.h"
+#include "recorder/names.h"
+
+extern const size_t sink_thread_size;
+
+/* [guard] Once in each process image. In a forked child, the sink's variables still hold the parent's. */
+void sink_start(void);
+/* [guard] The process is exiting: tidy the file. More events may come, even after the `last` call. */
+void sink_settle(bool last);
+/* [guard] */
+void sink_thread_start(struct thread *thread);
+/* [guard] The thread is gone. */
+void sink_thread_end(struct thread *thread);
+/* [guard] A name has got its id. */
+void sink_define(struct name *name);
+/* [guard] A pause word that nobody but this process and its children obeys, or NULL. */
+uint32_t *sink_own_pause_word(void);
+
+/* Stores the event, or counts it as lost. May change errno. */
+void sink_write(struct thread *thread, const struct event *event);
+/* `thread` may be NULL. */
+void sink_tally(const struct thread *thread, enum tally tally);
+/* The clock of an event's `at` and `since`. */
+uint64_t sink_clock(void);
+
+/* Whether the sink keeps a log of calls, and so has a use for the next two. */
+bool sink_keeps_log(void);
+void sink_log(const char *level, const char *function, const char *prefix, const char *format,
+              va_list arguments);

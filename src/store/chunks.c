@@ -1,0 +1,130 @@
+/* A block holds one or more chunks back to back. Nothing is ever copied or overwritten: the file only grows,
+ * which is what makes it safe to read while it is written and after a kill at any instruction. */
+#include "store/chunks.h"
+
+#include <stdlib.h>
+
+#include "os/aside.h"
+#include "os/clock.h"
+#include "store/store.h"
+
+#define LARGEST_BLOCK (512 * KIB)
+/* Once the process has this much mapped, new blocks are small. */
+#define BLOCK_BUDGET (16 * MIB)
+#define SMALL_BLOCK (16 * KIB)
+
+static bool uses_counter;
+static struct clock_pair origin;
+
+bool chunks_use_counter(void)
+{
+    return uses_counter;
+}
+
+uint64_t chunks_clock(void)
+{
+    return uses_counter ? clock_counter() : clock_monotonic();
+}
+
+static struct clock_pair read_pair(void)
+{
+    struct clock_pair pair;
+    if (uses_counter)
+        clock_read_both(&pair.ticks, &pair.ns);
+    else
+        pair.ticks = pair.ns = clock_monotonic();
+    return pair;
+}
+
+static bool counter_is_trusted(void *unused)
+{
+    (void)unused;
+    return clock_counter_is_trusted();
+}
+
+struct clock_pair chunks_start(void)
+{
+    const char *wish = getenv("ITTPROF_CLOCK");
+    if (!origin.ns) /* a forked child keeps the clock, since the program may hold its timestamps */
+        uses_counter = !(wish && strcmp(wish, "monotonic") == 0) && run_aside(counter_is_trusted, NULL);
+    return origin = read_pair();
+}
+
+/* A record is never further from the last pair than that is from the first, nor more than about a second. So
+ * even a killed process has true times. */
+static void schedule_pair(struct clock_pair pair)
+{
+    uint64_t wait = pair.ticks - origin.ticks, seconds = (pair.ns - origin.ns) / SECOND;
+    STORE(lane_pair_due, pair.ticks + MAX(wait / MAX(seconds, 1), 1000), RELAXED);
+}
+
+static void seal(struct lane *lane, uint32_t flags)
+{
+    struct chunk *chunk = lane->chunk;
+    if (!chunk)
+        return;
+    /* A lane that was abandoned in mid-record may not have noted that record. */
+    chunk->flags |= flags | lane->flags | (LOAD(lane->busy, ACQUIRE) ? CHUNK_GENERAL : 0);
+    if (!chunk->seal) {
+        chunk->closed = (uint32_t)-lane->lowest;
+        chunk->opened = (uint32_t)(lane->depth - lane->lowest);
+        chunk->last = lane->time;
+        chunk->checksum = chunk_checksum(chunk->records, chunk->used);
+    }
+    STORE(chunk->seal, chunk_seal(chunk), RELEASE);
+    lane->limit = 0;
+}
+
+void lane_seal(struct lane *lane)
+{
+    seal(lane, 0);
+}
+
+static struct chunk *place_chunk(const struct block *block, size_t at, struct stream *stream, uint64_t now)
+{
+    struct chunk *chunk = (struct chunk *)(block->start + at);
+    *chunk = (struct chunk){.thread = stream->thread,
+                            .tid = stream->tid,
+                            .sequence = stream->sequence++,
+                            .room = (uint32_t)(block->size - at - sizeof *chunk),
+                            .first = now,
+                            .pair = read_pair()};
+    chunk->check = chunk_check(chunk, block->offset + at);
+    STORE(chunk->magic, CHUNK_MAGIC, RELEASE); /* readers take the header as whole from here on */
+    schedule_pair(chunk->pair);
+    return chunk;
+}
+
+/* Blocks grow with what the thread has written, so the unused end of its last one stays a small share. */
+static size_t block_size(const struct stream *stream)
+{
+    size_t size = MIN(LARGEST_BLOCK, 1ULL << (63 - __builtin_clzll(stream->taken / 4 | 1)));
+    return store_mapped() + size > BLOCK_BUDGET ? MIN(size, SMALL_BLOCK) : size;
+}
+
+bool lane_renew(struct lane *lane, struct stream *stream, const struct event *event, uint64_t now)
+{
+    struct block *block = &lane->block;
+    size_t need = sizeof(struct chunk) + RECORD_ROOM + event->data.length + event->more.length + 1, at = 0;
+    (void)LOAD(lane->busy, ACQUIRE); /* pairs with the last append, perhaps of a thread that is gone */
+    if (lane->chunk)
+        at = round_up((size_t)(lane->chunk->records + lane->chunk->used - block->start), CHUNK_ALIGNMENT);
+
+    bool fits = at + need <= block->size;
+    if (!fits) {
+        seal(lane, 0);
+        store_release(block);
+        lane->chunk = NULL;
+        if (!store_block(need, block_size(stream), block))
+            return false;
+        stream->taken += block->size;
+        at = 0;
+    }
+    struct chunk *chunk = place_chunk(block, at, stream, now);
+    if (at == 0)
+        store_publish(block);
+    seal(lane, CHUNK_FOLLOWED);
+    *lane = (struct lane){
+        .limit = chunk->room - RECORD_ROOM, .time = now, .chunk = chunk, .block = *block, .next = lane->next};
+    return true;
+}

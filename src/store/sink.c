@@ -1,0 +1,268 @@
+/* The sink of libittprof.so: gives each thread its lanes, and writes what the fast path could not. */
+#include "recorder/sink.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "os/aside.h"
+#include "os/file.h"
+#include "os/module.h"
+#include "os/pages.h"
+#include "os/process.h"
+#include "recorder/emit.h"
+#include "store/chunks.h"
+#include "store/store.h"
+
+/* A thread with this many busy lanes has left the oldest by a longjmp. */
+enum { LANE_LIMIT = 8 };
+
+struct writer {
+    struct stream stream;
+    struct lane *lanes; /* the current one, then the others from the most recently used */
+};
+
+const size_t sink_thread_size = sizeof(struct writer);
+
+static struct stream names_stream;
+static struct lane names_lane;
+static struct lane *spare_lanes; /* of threads that are gone, with what is left of their blocks */
+static size_t spare_count;
+
+static struct writer *writer_of(struct thread *thread)
+{
+    return (struct writer *)thread->sink;
+}
+
+static NOINLINE bool append(struct lane *lane, const struct event *event, uint64_t now)
+{
+    return lane_append(lane, event, MAX(now, lane->time), false);
+}
+
+/* Under the guard. */
+static bool append_anew(struct lane *lane, struct stream *stream, const struct event *event, uint64_t now)
+{
+    do {
+        if (!lane_renew(lane, stream, event, now))
+            return false;
+        /* A span that begins here should not be charged for the new block. */
+        if (event_counts(event))
+            now = chunks_clock();
+    } while (!append(lane, event, now));
+    return true;
+}
+
+static void define(const struct event *event)
+{
+    uint64_t now = chunks_clock();
+    if (!store_is_stopped() && !append(&names_lane, event, now))
+        append_anew(&names_lane, &names_stream, event, now);
+}
+
+void sink_define(struct name *name)
+{
+    struct event event = {.type = name->class == NAME_DOMAIN ? REC_DOMAIN : REC_STRING,
+                          .value = name->id,
+                          .data = {name->text.data, MIN(name->text.length, EVENT_DATA_LIMIT)}};
+    static char path[PATH_MAX];
+    if (name->class == NAME_FUNCTION) {
+        const struct function_key *key = (const struct function_key *)name->text.data;
+        struct module module = {.path = (const char *)(key + 1)};
+        module_path(&module, path);
+        event = (struct event){REC_FUNCTION, .value = name->id, .address = key->offset, .serial = key->build,
+                               .data = text_of(path)};
+    }
+    define(&event);
+}
+
+static bool read_arguments(void *text)
+{
+    struct text *arguments = text;
+    arguments->length = process_arguments((char *)arguments->data, arguments->length);
+    return true;
+}
+
+static void define_command(void)
+{
+    const size_t size = 64 * KIB;
+    char *buffer = pages_get(size);
+    struct text arguments = {buffer, size};
+    if (!buffer)
+        return;
+    run_aside(read_arguments, &arguments);
+    define(&(struct event){.type = REC_COMMAND, .data = arguments});
+    pages_put(buffer, size);
+}
+
+void sink_start(void)
+{
+    names_stream = (struct stream){.thread = NAMES_THREAD};
+    names_lane = (struct lane){0};
+    spare_lanes = NULL;
+    spare_count = 0;
+    if (!store_open(chunks_start(), &names_lane.block))
+        return;
+    define_command();
+    for (uint32_t id = 1; names_domain(id); id++)
+        sink_define(names_domain(id));
+    for (uint32_t id = 1; names_string(id); id++)
+        sink_define(names_string(id));
+}
+
+static struct lane *new_lane(void)
+{
+    struct lane *lane = spare_lanes;
+    if (!lane)
+        return memory_get(sizeof *lane);
+    spare_lanes = lane->next;
+    spare_count--;
+    return lane;
+}
+
+/* Moves a lane that no interrupted call is using to the front. */
+static struct lane *free_lane(struct writer *writer)
+{
+    struct lane **link = &writer->lanes;
+    int count = 0;
+    for (; *link && (*link)->busy && ++count < LANE_LIMIT; link = &(*link)->next)
+        (*link)->limit = 0;
+    struct lane *lane = *link ? *link : new_lane();
+    if (!lane)
+        return NULL;
+    if (*link)
+        *link = lane->next;
+    lane->next = writer->lanes;
+    return writer->lanes = lane;
+}
+
+/* Under the guard. */
+static bool write_anew(struct thread *thread, const struct event *event, uint64_t now)
+{
+    struct writer *writer = writer_of(thread);
+    struct lane *lane = free_lane(writer);
+    if (!lane) {
+        store_stop(ENOMEM);
+        return false;
+    }
+    thread->fast = chunks_use_counter() ? lane : NULL;
+    return append_anew(lane, &writer->stream, event, now);
+}
+
+void sink_write(struct thread *thread, const struct event *event)
+{
+    struct lane *lane = writer_of(thread)->lanes;
+    bool busy = !lane || lane->busy, written = false;
+    uint64_t now = chunks_clock();
+    struct guard guard;
+    if (!store_is_stopped() && event->data.length + event->more.length <= EVENT_DATA_LIMIT &&
+        !(written = !busy && append(lane, event, now)) && guard_enter(&guard)) {
+        threads_reap(1);
+        written = write_anew(thread, event, now);
+        guard_leave(&guard);
+    }
+    if (!written && event_counts(event))
+        store_tally(thread->serial, TALLY_LOST);
+}
+
+void sink_thread_start(struct thread *thread)
+{
+    char name[16];
+    writer_of(thread)->stream = (struct stream){.thread = thread->serial, .tid = thread->tid};
+    if (!store_is_stopped())
+        write_anew(thread, &(struct event){.type = REC_THREAD_START, .data = thread_name(name)},
+                   chunks_clock());
+}
+
+void sink_thread_end(struct thread *thread)
+{
+    for (struct lane *lane = writer_of(thread)->lanes, *next; lane; lane = next) {
+        next = lane->next;
+        lane_seal(lane);
+        lane->busy = 0;
+        if (spare_count < 64) {
+            lane->next = spare_lanes;
+            spare_lanes = lane;
+            spare_count++;
+        } else {
+            store_release(&lane->block);
+            memory_put(lane, sizeof *lane);
+        }
+    }
+}
+
+void sink_settle(bool last)
+{
+    (void)last;
+    struct thread *thread = thread_known();
+    for (struct lane *lane = thread ? writer_of(thread)->lanes : NULL; lane; lane = lane->next)
+        if (!lane->busy)
+            lane_seal(lane);
+    lane_seal(&names_lane);
+    store_trim();
+}
+
+uint32_t *sink_own_pause_word(void)
+{
+    return store_own_pause_word();
+}
+
+void sink_tally(const struct thread *thread, enum tally tally)
+{
+    store_tally(thread ? thread->serial : 0, tally);
+}
+
+uint64_t sink_clock(void)
+{
+    return chunks_clock();
+}
+
+bool sink_keeps_log(void)
+{
+    return false;
+}
+
+void sink_log(const char *level, const char *function, const char *prefix, const char *format,
+              va_list arguments)
+{
+    (void)level, (void)function, (void)prefix, (void)format, (void)arguments;
+}
+
+/* A signal handler that interrupted a record may fork, and the child may return to finish that record. It
+ * needs the lane as it was, and somewhere other than the parent's file to write. */
+static struct {
+    struct lane *lane, copy;
+} interrupted[LANE_LIMIT];
+
+static void before_fork(void)
+{
+    struct thread *thread = thread_known();
+    size_t count = 0;
+    for (struct lane *lane = thread ? writer_of(thread)->lanes : NULL; lane; lane = lane->next)
+        if (lane->busy && lane->chunk && count < LANE_LIMIT)
+            interrupted[count].lane = lane, interrupted[count++].copy = *lane;
+}
+
+static void after_fork(bool child)
+{
+    for (size_t i = 0; i < LANE_LIMIT && interrupted[i].lane; interrupted[i++].lane = NULL)
+        if (child && pages_reserve(interrupted[i].copy.block.start, interrupted[i].copy.block.size))
+            *interrupted[i].lane = interrupted[i].copy;
+}
+
+static void in_parent(void)
+{
+    after_fork(false);
+}
+
+static void in_child(void)
+{
+    after_fork(true);
+}
+
+__attribute__((constructor)) static void load(void)
+{
+    if (!getenv("ITTPROF_OUTPUT"))
+        clock_learn_zone(); /* for the name of a fresh folder */
+    pthread_atfork(before_fork, in_parent, in_child);
+}

@@ -1,0 +1,328 @@
+/* The file is made sparse and longer than its data, and one page past the data stays mapped. Each new block
+ * grows out of that mapping, so steady recording opens nothing and outlives setuid and chroot, yet takes no
+ * more address space than it uses. A lock on the file lasts as long as any of those mappings, which is how
+ * readers know that the writer is alive. */
+#include "store/store.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "format/pause.h"
+#include "os/aside.h"
+#include "os/file.h"
+#include "os/pages.h"
+#include "os/warn.h"
+#include "recorder/emit.h"
+#include "run/run.h"
+#include "store/join.h"
+
+/* A process that may give up its access to the file cannot count on lengthening it later. */
+#define HEADROOM (256 * MIB)
+#define PRIVILEGED_HEADROOM (256 * GIB)
+
+static struct membership membership; /* a forked child stays in its parent's run */
+static struct process_header *obeyed;
+
+static struct {
+    struct known_file file;
+    const char *name; /* the last part of the path */
+    struct process_header *header;
+    unsigned char *tail; /* the page at `frontier` */
+    uint64_t frontier, length, headroom;
+    uint64_t disk_left;
+    size_t mapped;
+    uint32_t cause;
+} store;
+
+bool store_is_stopped(void)
+{
+    return LOAD(store.cause, RELAXED);
+}
+
+void store_stop(uint32_t cause)
+{
+    if (store.cause)
+        return;
+    STORE(store.cause, cause, RELAXED);
+    recording_divert(true);
+    if (store.header)
+        store.header->cause = cause;
+    else if (membership.run)
+        STORE(membership.run->cause, cause, RELAXED);
+    if (!membership.launched)
+        warn_once("%s %s: %s; the program goes on, and its events are lost",
+                  store.header ? "stopped recording to" : "cannot record to", membership.folder,
+                  stop_cause_text(cause));
+}
+
+void store_tally(uint32_t row, enum tally tally)
+{
+    if (store.header)
+        __atomic_fetch_add(&store.header->tallies[row % TALLY_ROWS][tally], 1, __ATOMIC_RELAXED);
+    else if (membership.run && tally == TALLY_LOST)
+        __atomic_fetch_add(&membership.run->lost, 1, __ATOMIC_RELAXED);
+}
+
+static bool set_length(void *length)
+{
+    int descriptor = file_reopen(&store.file);
+    if (descriptor < 0)
+        return false;
+    bool done = ftruncate(descriptor, (off_t) * (uint64_t *)length) == 0;
+    close(descriptor);
+    if (done)
+        store.length = *(uint64_t *)length;
+    return done;
+}
+
+static uint64_t length_for(uint64_t end)
+{
+    uint64_t max_size = membership.run->max_size, limit = file_size_limit();
+    return MIN(MIN(end + store.headroom, limit), max_size ? max_size : UINT64_MAX);
+}
+
+/* Checks every limit on `size` more bytes and takes them from the run. Returns why not, or 0. */
+static uint32_t claim(size_t size)
+{
+    struct run_header *run = membership.run;
+    disk_allowance(membership.folder, &store.disk_left); /* out of sight, the last answer must do */
+    if (size > store.disk_left)
+        return STOP_DISK_RESERVE;
+    if (store.frontier + size > file_size_limit())
+        return STOP_FILE_LIMIT;
+    uint64_t total = LOAD(run->size, RELAXED);
+    do {
+        if (run->max_size && total + size > run->max_size)
+            return STOP_MAX_SIZE;
+    } while (!__atomic_compare_exchange_n(&run->size, &total, total + size, true, __ATOMIC_RELAXED,
+                                          __ATOMIC_RELAXED));
+    store.disk_left -= size;
+    return 0;
+}
+
+static uint32_t map_block(size_t size, struct block *block)
+{
+    uint64_t end = store.frontier + size, length = length_for(end);
+    if (end > store.length && !run_aside(set_length, &length))
+        return errno == ENOENT || errno == EACCES ? STOP_FILE_GONE : (uint32_t)errno;
+    unsigned char *start = pages_extend(store.tail, page_size(), size + page_size());
+    if (!start)
+        return (uint32_t)errno;
+    store.tail = start;
+    if (!pages_commit(start, size)) {
+        uint32_t cause = (uint32_t)errno;
+        pages_put(start + page_size(), size);
+        return cause;
+    }
+    *block = (struct block){start, size, store.frontier};
+    store.tail = start + size;
+    store.frontier = end;
+    store.mapped += size;
+    return 0;
+}
+
+static uint32_t try_block(size_t size, struct block *block)
+{
+    size = round_up(size, page_size());
+    uint32_t cause = claim(size);
+    if (!cause && (cause = map_block(size, block)))
+        __atomic_fetch_sub(&membership.run->size, size, __ATOMIC_RELAXED);
+    return cause;
+}
+
+bool store_block(size_t least, size_t wanted, struct block *block)
+{
+    if (store.cause)
+        return false;
+    uint32_t cause = try_block(MAX(least, wanted), block);
+    if (cause && least < wanted)
+        cause = try_block(least, block);
+    if (cause)
+        store_stop(cause);
+    return !cause;
+}
+
+void store_publish(const struct block *block)
+{
+    STORE(store.header->end, block->offset + block->size, RELEASE);
+}
+
+void store_release(struct block *block)
+{
+    if (block->start && block->offset >= page_size()) { /* the first block shares the header's page */
+        pages_put(block->start, block->size);
+        store.mapped -= block->size;
+    }
+    *block = (struct block){0};
+}
+
+size_t store_mapped(void)
+{
+    return store.mapped;
+}
+
+void store_trim(void)
+{
+    if (!store.header)
+        return;
+    store.headroom = 0;
+    if (store.length > store.frontier && !run_aside(set_length, &store.frontier) && errno == ENOENT &&
+        !membership.launched)
+        warn_once("%s was removed, moved or out of reach when the program ended", store.file.path);
+}
+
+static void obey(struct process_header *owner, const char *name)
+{
+    obeyed = owner;
+    snprintf(store.header->pause_owner, sizeof store.header->pause_owner, "%s", name);
+    recording_obey(&owner->pause);
+}
+
+/* The header is mapped once more, without the lock, for children to inherit. */
+static bool take_pause_word(void *unused)
+{
+    (void)unused;
+    struct process_header *own = process_header_map(membership.folder, store.name);
+    if (own)
+        obey(own, store.name);
+    return own;
+}
+
+static bool owns_pause_word(void)
+{
+    return strcmp(store.header->pause_owner, store.name) == 0;
+}
+
+uint32_t *store_own_pause_word(void)
+{
+    if (!store.header || (!owns_pause_word() && !run_aside(take_pause_word, NULL)))
+        return NULL;
+    return &obeyed->pause;
+}
+
+static void format_name(char *name, size_t size, uint32_t pid, unsigned image, const char *host)
+{
+    snprintf(name, size, "%s-%u-%u" PROCESS_SUFFIX, host, pid, image);
+}
+
+/* Copies the name of the file that the ancestor's latest image obeys, if it records. */
+static bool find_pause_owner(struct ancestor ancestor, char *owner)
+{
+    char name[sizeof store.header->pause_owner];
+    bool found = false;
+    for (unsigned image = 0;; image++) {
+        format_name(name, sizeof name, ancestor.pid, image, store.header->host);
+        struct process_header *header = process_header_map(membership.folder, name);
+        if (!header)
+            return found;
+        if (header->identity == ancestor.identity && header->pause_owner[0]) {
+            snprintf(owner, sizeof name, "%.*s", (int)sizeof name - 1, header->pause_owner);
+            found = !strchr(owner, '/');
+        }
+        process_header_unmap(header);
+    }
+}
+
+/* A pause reaches the descendants of the process that asked for it. */
+static void choose_pause_word(const struct ancestor *ancestors, size_t count)
+{
+    char name[sizeof store.header->pause_owner];
+    if (obeyed) {
+        snprintf(name, sizeof name, "%.*s", (int)sizeof name - 1, obeyed->pause_owner);
+        obey(obeyed, name);
+        return;
+    }
+    for (size_t i = 0; i < count; i++) {
+        struct process_header *owner;
+        if (find_pause_owner(ancestors[i], name) && (owner = process_header_map(membership.folder, name))) {
+            obey(owner, name);
+            return;
+        }
+    }
+    /* `ittprof control` sets the run's word and then those of the files it finds, so one of us sees the
+     * other. */
+    __atomic_thread_fence(__ATOMIC_SEQ_CST);
+    pause_word_set(&store.header->pause, LOAD(membership.run->paused, SEQ_CST));
+    if (!take_pause_word(NULL))
+        recording_obey(&store.header->pause);
+}
+
+static bool create_file(const struct process_header *header)
+{
+    char name[sizeof header->pause_owner];
+    int descriptor = -1;
+    errno = EEXIST;
+    for (unsigned image = 0; descriptor < 0; image++) {
+        format_name(name, sizeof name, header->pid, image, header->host);
+        if (errno != EEXIST || !path_format(store.file.path, "%s/%s", membership.folder, name))
+            return false;
+        descriptor = file_create(&store.file);
+    }
+    store.name = strrchr(store.file.path, '/') + 1;
+    store.length = length_for(page_size());
+    flock(descriptor, LOCK_SH);
+    unsigned char *start = NULL;
+    bool made = ftruncate(descriptor, (off_t)store.length) == 0 &&
+                (start = pages_map(descriptor, 0, 2 * page_size(), false)) &&
+                pages_commit(start, page_size());
+    int error = errno;
+    close(descriptor);
+    if (!made) {
+        if (start)
+            pages_put(start, 2 * page_size());
+        unlink(store.file.path);
+        return errno = error, false;
+    }
+    store.header = memcpy(start, header, sizeof *header);
+    store.frontier = page_size();
+    store.tail = start + page_size();
+    return true;
+}
+
+static bool open_aside(void *start)
+{
+    static struct ancestor ancestors[ANCESTOR_LIMIT];
+    static struct process_header header;
+    bool forked = membership.run;
+    size_t count = process_ancestors(ancestors, forked ? 1 : ANCESTOR_LIMIT);
+    if (!forked && !join_run(&membership, ancestors, count))
+        return false;
+    if ((errno = (int)claim(page_size())))
+        return false;
+
+    header = (struct process_header){file_start_now(PROCESS_MAGIC),
+                                     .identity = ancestors[0].identity,
+                                     .pid = ancestors[0].pid,
+                                     .parent_pid = (uint32_t)getppid(),
+                                     .rank = job_rank(),
+                                     .flags = forked ? PROCESS_FORKED : 0};
+    const struct clock_pair *pair = start;
+    header.start.wall_ns -= header.start.ns - pair->ns;
+    header.start.ns = pair->ns;
+    header.ticks = pair->ticks;
+    header.start.run = membership.run->start.run;
+    system_host(header.host, sizeof header.host);
+    header.start.check = process_check(&header);
+    if (!create_file(&header))
+        return false;
+    choose_pause_word(ancestors, count);
+    return true;
+}
+
+bool store_open(struct clock_pair start, struct block *first)
+{
+    memset(&store, 0, sizeof store);
+    store.disk_left = UINT64_MAX;
+    store.headroom = process_is_privileged() ? PRIVILEGED_HEADROOM : HEADROOM;
+    recording_obey(obeyed ? &obeyed->pause : NULL);
+    recording_divert(false);
+    if (!run_aside(open_aside, &start)) {
+        store_stop((uint32_t)errno);
+        return false;
+    }
+    *first =
+        (struct block){(unsigned char *)store.header + FIRST_CHUNK, page_size() - FIRST_CHUNK, FIRST_CHUNK};
+    return true;
+}

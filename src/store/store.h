@@ -1,0 +1,22 @@
+/* This process image's file in the recording, handed out in mapped blocks. All but store_tally() needs the
+ * guard. Once space runs out the store stays stopped, so what a recording lacks is always its tail. */
+#pragma once
+
+#include "recorder/lane.h"
+
+/* Makes the file, and sets the rest of its first page as `first`. Stops if it cannot. */
+bool store_open(struct clock_pair start, struct block *first);
+/* Maps a zeroed block of `wanted` bytes, or failing that `least`. Stops if it cannot. */
+bool store_block(size_t least, size_t wanted, struct block *block);
+/* The block has its first chunk, so readers may expect it. */
+void store_publish(const struct block *block);
+void store_release(struct block *block);
+/* Bytes in blocks that have not been released. */
+size_t store_mapped(void);
+/* Cuts the file back to its blocks. */
+void store_trim(void);
+
+void store_stop(uint32_t cause);
+bool store_is_stopped(void);
+uint32_t *store_own_pause_word(void);
+void store_tally(uint32_t row, enum tally tally);
