@@ -1,0 +1,166 @@
+/* Metadata and histograms. */
+#include "recorder/arena.h"
+#include "recorder/print.h"
+#include "sources/itt/itt.h"
+
+/* The bytes of `count` numbers; `data` is NULL if there are none or the arguments make no sense. */
+static ALWAYS_INLINE struct text numbers(int type, size_t count, const void *data)
+{
+    size_t size = value_size((unsigned)type);
+    /* One past the limit, so that the sink counts it as lost. */
+    return size && count && data ? (struct text){data, MIN(count, EVENT_DATA_LIMIT + 1) * size}
+                                 : (struct text){0};
+}
+
+static ALWAYS_INLINE uint32_t key_id(struct itt_string *key)
+{
+    return key ? string_id(key) : 0;
+}
+
+void itt_metadata_add(const struct itt_domain *domain, struct id id, struct itt_string *key, int type,
+                      size_t count, const void *data)
+{
+    uint32_t in = DOMAIN_ID(domain), called = key_id(key);
+    struct text bytes = numbers(type, count, data);
+    if (in && !bytes.data)
+        ODD_CALL(INCORRECT_CALL);
+    else if (in)
+        EMIT_HOT(REC_METADATA, .domain = in, .name = called, .id = id, .variant = (unsigned)type,
+                 .data = bytes);
+}
+
+void itt_metadata_str_add(const struct itt_domain *domain, struct id id, struct itt_string *key,
+                          const char *data, size_t length)
+{
+    uint32_t in = DOMAIN_ID(domain), called = key_id(key);
+    struct text text = counted_text(data, (long)length);
+    if (in && !data)
+        ODD_CALL(INCORRECT_CALL);
+    else if (in)
+        EMIT_HOT(REC_METADATA_STRING, .domain = in, .name = called, .id = id, .data = text);
+}
+
+void itt_metadata_add_with_scope(const struct itt_domain *domain, int scope, struct itt_string *key, int type,
+                                 size_t count, const void *data)
+{
+    uint32_t in = DOMAIN_ID(domain);
+    struct text bytes = numbers(type, count, data);
+    if (in && !bytes.data)
+        ODD_CALL(INCORRECT_CALL);
+    else if (in)
+        EMIT(REC_METADATA_SCOPED, .domain = in, .name = key_id(key), .value = (unsigned)scope,
+             .variant = (unsigned)type, .data = bytes);
+}
+
+void itt_metadata_str_add_with_scope(const struct itt_domain *domain, int scope, struct itt_string *key,
+                                     const char *data, size_t length)
+{
+    uint32_t in = DOMAIN_ID(domain);
+    if (in && !data)
+        ODD_CALL(INCORRECT_CALL);
+    else if (in)
+        EMIT(REC_METADATA_STRING_SCOPED, .domain = in, .name = key_id(key), .value = (unsigned)scope,
+             .data = counted_text(data, (long)length));
+}
+
+static void add_formatted(enum record_type type, uint32_t domain, struct id id, const char *format,
+                          va_list arguments)
+{
+    struct printed printed;
+    struct text text = text_of(format);
+    bool trusted = !strchr(format, '%') || !arguments_are_doubtful(type == REC_METADATA_FORMATTED);
+    if (trusted && recording_is_paused() && thread_known())
+        return;
+    bool formatted = trusted && print_start(&printed, format, arguments);
+    if (formatted)
+        text = printed.text;
+    else
+        emit_tally(TALLY_ODD); /* the format alone is kept */
+    EMIT_HOT((uint8_t)type, .domain = domain, .id = id, .data = text);
+    if (formatted)
+        print_finish(&printed);
+}
+
+void itt_formatted_metadata_add(const struct itt_domain *domain, struct itt_string *format, ...)
+{
+    uint32_t in = DOMAIN_ID(domain);
+    va_list arguments;
+    va_start(arguments, format);
+    if (in && (!format || !format->text))
+        ODD_CALL(INCORRECT_CALL);
+    else if (in)
+        add_formatted(REC_METADATA_FORMATTED, in, (struct id){0}, format->text, arguments);
+    va_end(arguments);
+}
+
+void itt_formatted_metadata_add_overlapped(const struct itt_domain *domain, struct id id,
+                                           struct itt_string *format, ...)
+{
+    uint32_t in = DOMAIN_ID(domain);
+    va_list arguments;
+    va_start(arguments, format);
+    if (in && (!format || !format->text))
+        ODD_CALL(INCORRECT_CALL);
+    else if (in)
+        add_formatted(REC_METADATA_FORMATTED_OVERLAPPED, in, id, format->text, arguments);
+    va_end(arguments);
+}
+
+static void set_up_histogram(struct name *name, const void *model)
+{
+    struct itt_histogram *histogram = memory_forever(sizeof *histogram);
+    if (histogram)
+        *histogram = *(const struct itt_histogram *)model;
+    *(struct itt_histogram **)name->handle = histogram;
+}
+
+static struct itt_histogram *own_histogram(const struct itt_domain *domain, const char *name, int x_type,
+                                           int y_type, bool *created)
+{
+    const struct itt_domain *in = domain ? own_domain(text_of(domain->name)) : NULL;
+    const struct itt_string *called = name ? own_string(text_of(name)) : NULL;
+    if (!in || !called)
+        return NULL;
+    struct itt_histogram model = {in, called->text, .x_type = x_type, .y_type = y_type, .id = called->id};
+    struct object_key key = {OBJECT_HISTOGRAM, (uintptr_t)in, (uintptr_t)called,
+                             (uint64_t)(unsigned)x_type << 32 | (unsigned)y_type};
+    struct itt_histogram **own = own_object(key, set_up_histogram, &model, created);
+    return own ? *own : NULL;
+}
+
+uint32_t adopt_histogram(struct itt_histogram *histogram)
+{
+    const struct itt_histogram *own =
+        own_histogram(histogram->domain, histogram->name, histogram->x_type, histogram->y_type, NULL);
+    STORE(histogram->id, own ? own->id : 0, RELEASE);
+    return own ? (uint32_t)own->id : 0;
+}
+
+struct itt_histogram *itt_histogram_create(const struct itt_domain *domain, const char *name, int x_type,
+                                           int y_type)
+{
+    bool created;
+    struct itt_histogram *histogram = own_histogram(domain, name, x_type, y_type, &created);
+    if (!histogram)
+        ODD_CALL("Cannot create histogram object");
+    else
+        LOG_FUNC_CALL_INFO("domain=%s, name=%s, x_type=%d, y_type=%d (%s)", histogram->domain->name, name,
+                           x_type, y_type, created ? "created new histogram" : "histogram already exists");
+    return histogram;
+}
+
+void itt_histogram_submit(struct itt_histogram *histogram, size_t length, const void *x, const void *y)
+{
+    if (!histogram || !histogram->domain) {
+        ODD_CALL(histogram ? "Histogram domain is NULL" : "Histogram is NULL");
+        return;
+    }
+    uint32_t in = DOMAIN_ID(histogram->domain), called = (uint32_t)LOAD(histogram->id, ACQUIRE);
+    struct text xs = numbers(histogram->x_type, length, x), ys = numbers(histogram->y_type, length, y);
+    if (in && (!ys.data || (x && !xs.data)))
+        ODD_CALL(INCORRECT_CALL);
+    else if (in)
+        EMIT(REC_HISTOGRAM, .domain = in, .name = called ? called : adopt_histogram(histogram),
+             .variant = (unsigned)histogram->y_type, .data = ys, .value = (unsigned)histogram->x_type,
+             .more = xs);
+}
