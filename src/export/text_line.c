@@ -1,0 +1,116 @@
+#include "export/text_line.h"
+
+static char *put_context(char *at, struct text items)
+{
+    const char *key;
+    for (struct text value; context_next(&items, &key, &value);)
+        at = PUT(put_printable(at, value), ";");
+    return at;
+}
+
+/* The % codes of format/records.def. */
+static char *put_code(char *at, char code, const struct entry *entry)
+{
+    const struct event *event = entry->event;
+    switch (code) {
+    case 'd':
+        return put_printable(at, *entry->domain);
+    case 'n':
+        return put_printable(at, *entry->name);
+    case 'l':
+        return put_printable(at, *entry->label);
+    case 's':
+        return put_printable(at, event->data);
+    case 'm':
+        return put_printable(at, event->more);
+    case 'i':
+        return put_id(at, event->id);
+    case 'j':
+        return put_id(at, event->other);
+    case 'T':
+        return put_signed(at, entry->time);
+    case 'B':
+        return put_signed(at, entry->since);
+    case 'p':
+        return put_hex(at, event->address);
+    case 'q':
+        return put_hex(at, event->value);
+    case 'u':
+        return put_unsigned(at, event->value);
+    case 't':
+        return put_unsigned(at, event->variant);
+    case 'z':
+        return put_unsigned(at, event->size);
+    case 'v':
+        return put_value(at, event->value, event->variant);
+    case 'c':
+        return put_unsigned(at, values_count(event->data, event->variant));
+    case 'a':
+        return put_values(at, event->data, event->variant);
+    case 'x':
+        return event->more.length ? PUT(put_values(PUT(at, "x_data[]="), event->more, event->value), " ")
+                                  : at;
+    case 'k':
+        return put_context(at, event->data);
+    case 'L':
+        return put_unsigned(at, values_count(event->more, VALUE_U64));
+    default:
+        return at;
+    }
+}
+
+static char *put_call_arguments(char *at, const struct entry *entry)
+{
+    for (const char *line = event_info(entry->event)->line.data; *line; line++) {
+        if (*line == '%')
+            at = put_code(at, *++line, entry);
+        else
+            *at++ = *line;
+    }
+    return at;
+}
+
+static size_t call_arguments_room(const struct entry *entry)
+{
+    const struct event *event = entry->event;
+    /* A line table or a module's bytes are counted, not printed. */
+    size_t more = event_info(event)->action == DO_CODE ? 0 : event->more.length;
+    return 512 + ESCAPE_ROOM * (entry->domain->length + entry->name->length + entry->label->length) +
+           VALUES_ROOM * (event->data.length + more);
+}
+
+void text_line(struct out *out, const struct entry *entry)
+{
+    const struct record_info *info = event_info(entry->event);
+    char *at = info->function.length ? out_reserve(out, 128 + call_arguments_room(entry)) : NULL;
+    if (!at)
+        return;
+    bool incorrect = info->flags & IS_NAMED && !entry->event->name;
+    at = put_bytes(incorrect ? PUT(at, "[WARN] ") : PUT(at, "[INFO] "), info->function.data,
+                   info->function.length);
+    if (incorrect)
+        at = PUT(at, "(...) - Incorrect function call");
+    else if (!info->line.length)
+        at = PUT(at, "(...) - function call");
+    else
+        at = put_call_arguments(PUT(at, "(...) - function args: "), entry);
+    out->at = PUT(at, "\n");
+}
+
+void text_message(struct out *out, const char *level, const char *function, const char *prefix,
+                  struct text message)
+{
+    char *at = out_reserve(out, 64 + strlen(function) + ESCAPE_ROOM * message.length);
+    if (!at)
+        return;
+    at = put_string(PUT(put_string(PUT(at, "["), level), "] __"), function);
+    out->at = PUT(put_printable(put_string(PUT(at, "(...) - "), prefix), message), "\n");
+}
+
+void text_losses(struct out *out, uint64_t lost)
+{
+    char count[NUMBER_ROOM];
+    if (lost)
+        text_message(out, "ERROR", "itt_collector",
+                     "lost_events=", (struct text){count, (size_t)(put_unsigned(count, lost) - count)});
+}

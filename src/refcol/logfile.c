@@ -1,0 +1,286 @@
+/* Unlike a recording, this file cannot be sparse, so growing it needs a descriptor. One is held, which
+ * outlives setuid and chroot. It is checked before each use, and once the program has closed it, the file is
+ * opened aside each time. */
+#include "refcol/logfile.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/parse.h"
+#include "format/layout.h"
+#include "os/aside.h"
+#include "os/bus.h"
+#include "os/clock.h"
+#include "os/file.h"
+#include "os/pages.h"
+
+#define LARGEST_WINDOW (1 * MIB)
+
+static char folder[PATH_MAX]; /* a forked child keeps it, wherever it has moved since */
+static struct known_file file;
+static int held = -1;
+static struct text opening, closing;
+static char blanks[16 * KIB];
+static uint64_t size, data_end, max_size, disk_left;
+static struct window *poked;
+
+struct job {
+    bool (*work)(int descriptor, void *argument);
+    void *argument;
+};
+
+static bool reopen_for(void *argument)
+{
+    const struct job *job = argument;
+    int descriptor = file_reopen(&file);
+    if (descriptor < 0)
+        return errno = errno == ENOENT || errno == EACCES ? STOP_FILE_GONE : errno, false;
+    bool done = job->work(descriptor, job->argument);
+    int error = errno;
+    close(descriptor);
+    return errno = error, done;
+}
+
+static bool with_descriptor(bool (*work)(int descriptor, void *argument), void *argument)
+{
+    if (held >= 0 && file_is(&file, held)) {
+        if (work(held, argument))
+            return true;
+        if (file_is(&file, held))
+            return false;
+    }
+    held = -1;
+    return run_aside(reopen_for, &(struct job){work, argument});
+}
+
+static bool write_text(int descriptor, struct text text, uint64_t offset)
+{
+    if (offset + text.length > file_size_limit())
+        return errno = STOP_FILE_LIMIT, false;
+    return file_write_at(descriptor, text.data, text.length, offset) == text.length;
+}
+
+static bool start_empty(int descriptor)
+{
+    data_end = opening.length;
+    size = opening.length + closing.length;
+    return ftruncate(descriptor, 0) == 0 && write_text(descriptor, opening, 0) &&
+           write_text(descriptor, closing, data_end);
+}
+
+static bool create(void *suffix)
+{
+    char stamp[CLOCK_STAMP_SIZE];
+    clock_stamp(stamp);
+    if (!folder_make(folder))
+        return false;
+    int descriptor = -1;
+    errno = EEXIST;
+    for (unsigned n = 0; descriptor < 0; n++) {
+        if (errno != EEXIST || !path_format(file.path, "%s/libittnotify_refcol_%s_%d%s%.0u%s", folder, stamp,
+                                            getpid(), n ? "_" : "", n, (const char *)suffix))
+            return false;
+        descriptor = file_create(&file);
+    }
+    bool started = start_empty(descriptor);
+    int error = errno;
+    close(descriptor);
+    return errno = error, started;
+}
+
+bool logfile_open(bool json)
+{
+    if (held >= 0 && file_is(&file, held))
+        close(held); /* the parent's */
+    held = -1;
+    poked = NULL;
+    disk_left = UINT64_MAX;
+    opening = json ? TEXT("[") : TEXT("");
+    closing = json ? TEXT("\n]\n") : TEXT("");
+    memset(blanks, json ? ' ' : '\n', sizeof blanks);
+    const char *wanted = secure_getenv("INTEL_LIBITTNOTIFY_LOG_DIR"), *limit = getenv("ITTPROF_MAX_SIZE");
+    if (!limit || !parse_size(limit, &max_size) || !max_size)
+        max_size = UINT64_MAX;
+    path_format(file.path, "%s", *folder ? folder : wanted && *wanted ? wanted : ".");
+    if ((!*folder && !path_absolute(folder, file.path)) || !run_aside(create, json ? ".json" : ".log"))
+        return false;
+    held = file_hold(&file);
+    return true;
+}
+
+const char *logfile_path(void)
+{
+    return file.path;
+}
+
+bool window_repair(struct window *window, const void *address)
+{
+    if (!window || (uintptr_t)address - (uintptr_t)window->pages >= window->mapped)
+        return false;
+    STORE(window->torn, true, SEQ_CST);
+    return pages_replace(window->pages, window->mapped);
+}
+
+struct window *logfile_poked_window(void)
+{
+    return LOAD(poked, RELAXED);
+}
+
+static uint64_t size_now(int descriptor)
+{
+    struct stat status;
+    return fstat(descriptor, &status) == 0 ? (uint64_t)status.st_size : size;
+}
+
+/* Log rotation empties a file, perhaps while blanks are being added to it. Go on from what is left. */
+static bool follow_outside_change(int descriptor)
+{
+    uint64_t now = size_now(descriptor);
+    char first = *blanks;
+    if (now == size)
+        return true;
+    if (pread(descriptor, &first, 1, 0) <= 0 || first == *blanks)
+        return start_empty(descriptor);
+    data_end = now > size ? now : MIN(data_end, now);
+    size = data_end + closing.length;
+    return ftruncate(descriptor, (off_t)data_end) == 0 && write_text(descriptor, closing, data_end);
+}
+
+struct poke {
+    struct window *window;
+    uint64_t offset;
+    struct text text;
+};
+
+static bool poke_by_call(int descriptor, void *argument)
+{
+    const struct poke *poke = argument;
+    if (size_now(descriptor) >= poke->offset + poke->text.length)
+        return write_text(descriptor, poke->text, poke->offset);
+    STORE(poke->window->torn, true, SEQ_CST);
+    return true;
+}
+
+static void poke_mapping(struct window *window, uint64_t place, struct text text)
+{
+    STORE(poked, window, RELAXED);
+    SIGNAL_FENCE();
+    memcpy(window->start + place, text.data, text.length);
+    SIGNAL_FENCE();
+    STORE(poked, NULL, RELAXED);
+}
+
+void logfile_poke(struct window *window, uint64_t place, struct text text)
+{
+    if (bus_is_caught() ||
+        !with_descriptor(poke_by_call, &(struct poke){window, window->offset + place, text}))
+        poke_mapping(window, place, text);
+}
+
+struct growth {
+    struct window *window;
+    size_t need, wanted, reserve;
+    bool may_fault;
+};
+
+/* Adds blanks up to `target` or a limit. Returns why it stopped short, or 0. */
+static uint32_t add_blanks(int descriptor, uint64_t target)
+{
+    disk_allowance(folder, &disk_left);
+    uint64_t disk = size + MIN(disk_left, INT64_MAX), limit = file_size_limit();
+    uint64_t allowed = MIN(MIN(target, max_size), MIN(disk, limit));
+    errno = allowed == limit ? STOP_FILE_LIMIT : allowed == max_size ? STOP_MAX_SIZE : STOP_DISK_RESERVE;
+    if (allowed > size) {
+        file_append_copies(descriptor, (struct text){blanks, sizeof blanks}, allowed - size);
+        disk_left -= allowed - size;
+    }
+    return (uint32_t)errno;
+}
+
+/* Two stores in a row, so that the file is hardly ever seen with two closing brackets. */
+static void move_closing(int descriptor, const struct growth *growth, uint64_t from, uint64_t to)
+{
+    struct text erased = {blanks, MIN(closing.length, to - from)};
+    if (growth->may_fault && growth->window->pages) {
+        poke_mapping(growth->window, to - data_end, closing);
+        poke_mapping(growth->window, from - data_end, erased);
+    } else {
+        write_text(descriptor, closing, to);
+        write_text(descriptor, erased, from);
+    }
+}
+
+static bool grow(int descriptor, void *argument)
+{
+    const struct growth *growth = argument;
+    struct window *window = growth->window;
+    uint64_t beyond = growth->reserve + closing.length, grown;
+    uint32_t cause;
+    char first;
+    do {
+        if (!follow_outside_change(descriptor))
+            return false;
+        uint64_t target = data_end + growth->wanted + beyond;
+        cause = add_blanks(descriptor, growth->reserve ? round_up(target, page_size()) : target);
+        grown = size_now(descriptor);
+    } while (grown < size ||
+             (data_end && pread(descriptor, &first, 1, 0) == 1 && first == *blanks && grown != size));
+
+    uint64_t first_page = data_end & ~(page_size() - 1);
+    *window = (struct window){.offset = data_end, .mapped = grown - first_page};
+    window->pages = window->mapped ? pages_map(descriptor, first_page, window->mapped, false) : NULL;
+    if (window->pages) {
+        window->start = window->pages + (data_end - first_page);
+        window->room = grown - MIN(grown, data_end + beyond);
+        pages_prefault(window->pages, window->mapped);
+    } else if (window->mapped) {
+        cause = (uint32_t)errno;
+    }
+    if (closing.length && grown > size)
+        move_closing(descriptor, growth, size - closing.length, grown - closing.length);
+    size = grown;
+    if (window->pages && window->room >= growth->need)
+        return true;
+    if (window->pages)
+        pages_put(window->pages, window->mapped);
+    return errno = (int)cause, false;
+}
+
+bool logfile_extend(struct window *window, size_t need, bool exact)
+{
+    size_t usual = MIN(LARGEST_WINDOW, MAX(data_end / 2, 3 * KIB));
+    return with_descriptor(grow, &(struct growth){window, need, exact ? need : MAX(need, usual),
+                                                  exact ? 0 : TRAILER_ROOM, bus_is_caught()});
+}
+
+void logfile_close_window(struct window *window)
+{
+    /* After this, any thread that holds a claim has also published its use of the window. */
+    uint64_t claimed = __atomic_fetch_or(&window->claimed, WINDOW_CLOSED, __ATOMIC_SEQ_CST);
+    if (!(claimed & WINDOW_CLOSED))
+        data_end = window->offset + claimed;
+}
+
+static bool trim(int descriptor, void *argument)
+{
+    struct text trailer = *(const struct text *)argument;
+    struct stat status;
+    if (fstat(descriptor, &status) == 0 && status.st_nlink == 0)
+        return errno = STOP_FILE_GONE, false;
+    if (!follow_outside_change(descriptor))
+        return false;
+    if (closing.length && trailer.length && data_end == opening.length)
+        trailer = (struct text){trailer.data + 1, trailer.length - 1}; /* no comma before the first event */
+    uint64_t end = data_end + (write_text(descriptor, trailer, data_end) ? trailer.length : 0);
+    if (!write_text(descriptor, closing, end) || ftruncate(descriptor, (off_t)(end + closing.length)) != 0)
+        return false;
+    size = end + closing.length;
+    return true;
+}
+
+bool logfile_trim(struct text trailer)
+{
+    return with_descriptor(trim, &trailer);
+}

@@ -1,0 +1,183 @@
+/* The sink of libittnotify_refcol.so: writes each event at once, as a line of text or as JSON. */
+#include "recorder/sink.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/parse.h"
+#include "export/text_line.h"
+#include "format/pause.h"
+#include "os/aside.h"
+#include "os/clock.h"
+#include "os/file.h"
+#include "os/module.h"
+#include "os/pages.h"
+#include "os/warn.h"
+#include "recorder/emit.h"
+#include "recorder/print.h"
+#include "refcol/append.h"
+#include "refcol/trace.h"
+
+struct writer {
+    struct appender appender;
+    struct tracer tracer;
+};
+
+const size_t sink_thread_size = sizeof(struct writer);
+
+static bool json, chosen;
+static uint32_t pid;
+static uint32_t *pause_word; /* shared with forked children */
+static bool owns_pause_word;
+
+static struct writer *writer_of(struct thread *thread)
+{
+    return (struct writer *)thread->sink;
+}
+
+__attribute__((constructor)) static void load(void)
+{
+    const char *wish = getenv("INTEL_LIBITTNOTIFY_GEN_JSON");
+    chosen = !wish || parse_switch(wish, &json);
+    clock_learn_zone();
+}
+
+uint32_t *sink_own_pause_word(void)
+{
+    uint32_t *word = owns_pause_word ? NULL : pages_get_shared(sizeof *word);
+    if (word) {
+        pause_word = word;
+        owns_pause_word = true;
+    }
+    return pause_word;
+}
+
+void sink_start(void)
+{
+    pid = (uint32_t)getpid();
+    owns_pause_word = false;
+    recording_obey(pause_word ? pause_word : sink_own_pause_word());
+    append_start(json);
+    if (json)
+        trace_start();
+    if (!chosen)
+        warn_once("INTEL_LIBITTNOTIFY_GEN_JSON is neither true nor false; writing the text log");
+}
+
+void sink_settle(bool last)
+{
+    append_settle(last);
+}
+
+void sink_thread_start(struct thread *thread)
+{
+    writer_of(thread)->tracer.own.tid = thread->tid;
+}
+
+void sink_thread_end(struct thread *thread)
+{
+    append_thread_end(&writer_of(thread)->appender);
+    trace_thread_end(&writer_of(thread)->tracer);
+}
+
+static char symbol[4 * KIB];
+
+static bool find_symbol(void *function)
+{
+    static char path[PATH_MAX];
+    const struct function_key *key = function;
+    module_path(&(struct module){.path = (const char *)(key + 1)}, path);
+    if (!module_file_symbol(path, key->offset, symbol, sizeof symbol))
+        snprintf(symbol, sizeof symbol, "%.255s+0x%lx", basename(path), key->offset);
+    return true;
+}
+
+/* A function's handle holds the text to show for it. */
+void sink_define(struct name *name)
+{
+    if (name->class != NAME_FUNCTION)
+        return;
+    run_aside(find_symbol, (void *)name->text.data);
+    const struct name *shown = names_add_guarded(NAME_TEXT, text_of(symbol), NULL, NULL);
+    *(struct text *)name->handle = shown ? shown->text : no_text;
+}
+
+static const struct text *text_of_name(const struct name *name)
+{
+    return !name                                  ? &no_text
+           : likely(name->class != NAME_FUNCTION) ? &name->text
+                                                  : (const struct text *)name->handle;
+}
+
+/* Code outside any module has only an address to go by. */
+static COLD const struct text *address_text(uint64_t address)
+{
+    char digits[NUMBER_ROOM];
+    const struct name *name =
+        names_add(NAME_TEXT, (struct text){digits, (size_t)(put_hex(digits, address) - digits)}, NULL, NULL);
+    return text_of_name(name);
+}
+
+void sink_write(struct thread *thread, const struct event *event)
+{
+    struct writer *writer = writer_of(thread);
+    if (unlikely(event->data.length + event->more.length > EVENT_DATA_LIMIT)) {
+        append_count_lost();
+        return;
+    }
+    uint64_t now = clock_monotonic();
+    struct entry entry;
+    entry.event = event;
+    entry.time = (int64_t)(event->at_ns ? event->at_ns : event->at ? event->at : now);
+    entry.since = (int64_t)event->since;
+    entry.pid = pid;
+    entry.tid = thread->tid;
+    entry.domain = text_of_name(names_domain(event->domain));
+    entry.name = text_of_name(names_string(event->name));
+    entry.label = text_of_name(names_string(event->label));
+    entry.opened = entry.closed = NULL;
+    if (unlikely(event->address) && event_info(event)->action == DO_PUSH)
+        entry.name = address_text(event->address);
+
+    struct draft *draft = draft_start(&writer->appender);
+    if (json)
+        trace_entry(&writer->tracer, &draft->out, &entry, draft != writer->appender.drafts);
+    else if (unlikely(event->type == REC_PROBLEM))
+        text_message(&draft->out, "WARN", "itt_api_init", "", event->data);
+    else
+        text_line(&draft->out, &entry);
+    draft_finish(&writer->appender, draft, now, event_counts(event));
+}
+
+void sink_tally(const struct thread *thread, enum tally tally)
+{
+    (void)thread;
+    if (tally == TALLY_LOST)
+        append_count_lost();
+}
+
+uint64_t sink_clock(void)
+{
+    return clock_monotonic();
+}
+
+bool sink_keeps_log(void)
+{
+    return !json;
+}
+
+/* These lines are about handles and mistakes, so one that finds no room is not a lost event. */
+void sink_log(const char *level, const char *function, const char *prefix, const char *format,
+              va_list arguments)
+{
+    struct thread *thread = locals.guarded ? NULL : thread_current();
+    struct printed message;
+    if (!thread || !print_start(&message, format, arguments))
+        return;
+    struct appender *appender = &writer_of(thread)->appender;
+    struct draft *draft = draft_start(appender);
+    text_message(&draft->out, level, function, prefix, message.text);
+    draft_finish(appender, draft, clock_monotonic(), false);
+    print_finish(&message);
+}

@@ -1,0 +1,24 @@
+/* The drop-in's JSON mode: pairs each call with those before it, as the reader would later, and writes the
+ * trace events for it. */
+#pragma once
+
+#include "base/put.h"
+#include "pairing/pairing.h"
+
+/* The open tasks of a thread or of a track. */
+struct stack {
+    struct span *tasks;
+    size_t depth, capacity;
+    uint32_t tid;
+};
+
+struct tracer {
+    struct stack own, *track;
+    struct pairing_thread pairing;
+};
+
+/* Under the guard, as is the next. */
+void trace_start(void);
+void trace_thread_end(struct tracer *tracer);
+/* `nested` says that a call which this one interrupted may still be using the stack. */
+void trace_entry(struct tracer *tracer, struct out *out, struct entry *entry, bool nested);
