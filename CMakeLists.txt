@@ -1,0 +1,30 @@
+cmake_minimum_required(VERSION 3.18)
+project(ittprof VERSION 0.1.0 LANGUAGES C)
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
+endif()
+option(ITTPROF_WERROR "Make warnings errors" OFF)
+option(ITTPROF_TESTS "Build the tests' programs; scripts/test sets this" OFF)
+set(ITTPROF_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize=")
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
+
+if(ITTPROF_SANITIZE)
+  add_compile_options(-fsanitize=${ITTPROF_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${ITTPROF_SANITIZE})
+endif()
+
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(DW REQUIRED IMPORTED_TARGET libdw libelf)
+pkg_check_modules(XXHASH REQUIRED libxxhash)
+
+add_subdirectory(src)
+if(ITTPROF_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

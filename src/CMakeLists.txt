@@ -1,0 +1,56 @@
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+if(NOT ITTPROF_SANITIZE AND CMAKE_C_COMPILER_ID STREQUAL "GNU")
+  set(CMAKE_INTERPROCEDURAL_OPTIMIZATION ON)
+endif()
+
+# How all of the product, and the tests that look inside it, are compiled.
+add_library(ip_flags INTERFACE)
+target_include_directories(ip_flags INTERFACE . ${PROJECT_SOURCE_DIR}/include ${XXHASH_INCLUDE_DIRS})
+target_compile_definitions(ip_flags INTERFACE _GNU_SOURCE ITTPROF_VERSION="${PROJECT_VERSION}")
+target_compile_options(ip_flags INTERFACE
+  -Wall -Wextra -Wconversion -Wshadow -Wno-missing-field-initializers -fno-plt
+  $<$<BOOL:${ITTPROF_WERROR}>:-Werror>
+  $<$<STREQUAL:${CMAKE_SYSTEM_PROCESSOR},x86_64>:-mcx16>)
+
+# A part is a set of sources. A static one gives a program only the files that it calls.
+function(part name type)
+  file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
+  add_library(ip_${name} ${type} ${sources})
+  target_link_libraries(ip_${name} PUBLIC ip_flags)
+endfunction()
+
+part(common STATIC base/*.c os/*.c format/*.c run/*.c pairing/*.c export/*_line.c export/json_flows.c)
+part(guest OBJECT recorder/*.c sources/itt/*.c sources/jit/jit.c)
+part(store OBJECT store/*.c)
+part(host STATIC host/*.c reader/*.c analysis/*.c export/export*.c)
+target_link_libraries(ip_host PUBLIC ip_common PkgConfig::DW stdc++)
+
+# A library that is loaded into other programs: bound at once, never unloaded, and needing only libc.
+function(guest_library name)
+  add_library(${name} SHARED ${ARGN})
+  target_link_libraries(${name} PRIVATE ip_flags)
+  target_link_options(${name} PRIVATE -Wl,-z,now,-z,nodelete,--exclude-libs,ALL)
+endfunction()
+
+guest_library(runtime)
+target_link_libraries(runtime PRIVATE ip_guest ip_store ip_common)
+set_target_properties(runtime PROPERTIES OUTPUT_NAME ittprof)
+
+guest_library(ittprof-jit sources/jit/agent.c)
+target_link_libraries(ittprof-jit PRIVATE runtime)
+set_target_properties(ittprof-jit PROPERTIES
+  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/ittprof INSTALL_RPATH "$ORIGIN/..")
+
+file(GLOB refcol_sources CONFIGURE_DEPENDS refcol/*.c)
+guest_library(ittnotify_refcol ${refcol_sources} sources/jit/agent.c)
+target_link_libraries(ittnotify_refcol PRIVATE ip_guest ip_common)
+target_link_options(ittnotify_refcol PRIVATE -Wl,-Bsymbolic)
+
+file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)
+add_executable(ittprof ${cli_sources})
+target_link_libraries(ittprof PRIVATE ip_host)
+
+install(TARGETS ittprof DESTINATION bin)
+install(TARGETS runtime ittnotify_refcol DESTINATION lib)
+install(TARGETS ittprof-jit DESTINATION lib/ittprof)

@@ -1,0 +1,66 @@
+#include "analysis/durations.h"
+
+#include "host/host.h"
+
+enum { OCTAVES = 64 - OCTAVE_BITS + 1 };
+
+static void count_value(uint64_t **octaves, uint64_t value)
+{
+    unsigned step, octave = octave_of(value, &step);
+    if (!octaves[octave])
+        octaves[octave] = memory_get(OCTAVE_STEPS * sizeof **octaves);
+    octaves[octave][step]++;
+}
+
+void durations_add_slowly(struct durations *durations, uint64_t value)
+{
+    uint64_t count = durations->count;
+    if (count == 0)
+        durations->min = value;
+    if (count < EXACT_DURATIONS) {
+        if ((count & (count - 1)) == 0)
+            durations->values = memory_resize(durations->values, 2 * count, sizeof value);
+        durations->values[count] = value;
+        return;
+    }
+    if (count == EXACT_DURATIONS) {
+        uint64_t *values = durations->values;
+        durations->octaves = memory_get(OCTAVES * sizeof *durations->octaves);
+        for (size_t i = 0; i < count; i++)
+            count_value(durations->octaves, values[i]);
+        free(values);
+    }
+    count_value(durations->octaves, value);
+}
+
+static int compare_values(const void *a, const void *b)
+{
+    return ORDER(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
+uint64_t durations_percentile(struct durations *durations, unsigned percent)
+{
+    uint64_t rank = MAX((durations->count * percent + 99) / 100, 1), seen = 0;
+    if (durations->count == 0)
+        return 0;
+    if (durations->count <= EXACT_DURATIONS) {
+        qsort(durations->values, durations->count, sizeof *durations->values, compare_values);
+        return durations->values[rank - 1];
+    }
+    for (unsigned octave = 0; octave < OCTAVES; octave++)
+        for (uint64_t step = 0; durations->octaves[octave] && step < OCTAVE_STEPS; step++) {
+            if ((seen += durations->octaves[octave][step]) < rank)
+                continue;
+            uint64_t width = octave ? 1ULL << (octave - 1) : 1;
+            uint64_t middle = (octave ? OCTAVE_STEPS + step : step) * width + width / 2;
+            return MAX(MIN(middle, durations->max), durations->min);
+        }
+    return durations->max;
+}
+
+void durations_free(struct durations *durations)
+{
+    for (size_t octave = 0; durations->count > EXACT_DURATIONS && octave < OCTAVES; octave++)
+        free(durations->octaves[octave]);
+    free(durations->values);
+}

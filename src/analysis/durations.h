@@ -1,0 +1,39 @@
+/* Percentiles in bounded memory: exact for few values, and then within 0.8%. */
+#pragma once
+
+#include "base/base.h"
+
+enum { EXACT_DURATIONS = 128, OCTAVE_BITS = 6, OCTAVE_STEPS = 1 << OCTAVE_BITS };
+
+struct durations {
+    uint64_t count, min, max;
+    union {
+        uint64_t *values;   /* up to EXACT_DURATIONS */
+        uint64_t **octaves; /* then counts, for each power of two that has any */
+    };
+};
+
+void durations_add_slowly(struct durations *durations, uint64_t value);
+/* By nearest rank, and 0 if there are none. */
+uint64_t durations_percentile(struct durations *durations, unsigned percent);
+void durations_free(struct durations *durations);
+
+/* Octave 0 has the values below OCTAVE_STEPS, one to a step. */
+static ALWAYS_INLINE unsigned octave_of(uint64_t value, unsigned *step)
+{
+    unsigned octave = 64U - OCTAVE_BITS - (unsigned)__builtin_clzll(value | (OCTAVE_STEPS - 1));
+    *step = (unsigned)(value >> (octave - (octave > 0))) % OCTAVE_STEPS;
+    return octave;
+}
+
+static ALWAYS_INLINE void durations_add(struct durations *durations, uint64_t value)
+{
+    unsigned step, octave = octave_of(value, &step);
+    if (likely(durations->count > EXACT_DURATIONS && durations->octaves[octave]))
+        durations->octaves[octave][step]++;
+    else
+        durations_add_slowly(durations, value);
+    durations->count++;
+    durations->min = MIN(durations->min, value);
+    durations->max = MAX(durations->max, value);
+}

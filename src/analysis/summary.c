@@ -1,0 +1,244 @@
+#include "analysis/summary.h"
+
+#include "reader/openmp.h"
+
+static void take_process(void *context, const struct process *process)
+{
+    struct summary *summary = context;
+    ARRAY_ADD(summary->processes)->process = *process;
+    summary->threads.count = 0;
+    values_next_process(&summary->values);
+}
+
+static ALWAYS_INLINE struct thread_row *thread_of(struct summary *summary, const struct track *track)
+{
+    if (unlikely(track->index >= summary->threads.count))
+        ARRAY_REACH(summary->threads, track->index + 1);
+    return &summary->threads.items[track->index];
+}
+
+static ALWAYS_INLINE void add_span(struct totals *totals, const struct span *span, uint64_t total,
+                                   uint64_t self)
+{
+    totals->count++;
+    totals->unfinished += span->unfinished;
+    totals->total += total;
+    totals->self += self;
+}
+
+/* libomp reports a region after its barriers, on the same thread. */
+static void take_frame(struct summary *summary, const struct span *span, struct thread_row *thread)
+{
+    struct openmp_place place;
+    if (!openmp_parse_frame(span->domain, &place) || !text_equal(place.construct, TEXT("parallel")))
+        return;
+    struct openmp_row *row = map_get(&summary->regions, &span->label);
+    uint64_t duration = (uint64_t)(span->end - span->begin);
+    row->threads = place.threads;
+    row->count++;
+    row->total += duration;
+    if (thread) {
+        row->barrier_wait += MIN(thread->barrier_wait, duration * place.threads);
+        thread->barrier_wait = 0;
+    }
+}
+
+static NOINLINE void take_other_span(struct summary *summary, const struct span *span,
+                                     const struct track *track)
+{
+    struct thread_row *thread = track ? thread_of(summary, track) : NULL;
+    if (span->kind == KIND_WAIT && thread)
+        thread->waiting += (uint64_t)(span->end - span->begin);
+    else if (span->kind == KIND_FRAME)
+        take_frame(summary, span, thread);
+}
+
+static void take_span(void *context, const struct span *span, const struct track *track)
+{
+    struct summary *summary = context;
+    uint64_t duration = (uint64_t)(span->end - span->begin),
+             self = duration - MIN(duration, (uint64_t)span->children);
+    if (unlikely(span->label->index >= summary->spans.count))
+        ARRAY_REACH(summary->spans, span->label->index + 1);
+    struct span_row *row = &summary->spans.items[span->label->index];
+    row->label = span->label;
+    add_span(&row->totals, span, span->recursive ? 0 : duration, self);
+    if (likely(!span->unfinished))
+        durations_add(&row->durations, duration);
+    if (unlikely(span->kind != KIND_TASK)) {
+        take_other_span(summary, span, track);
+        return;
+    }
+    struct thread_row *thread = thread_of(summary, track);
+    thread->tasks++;
+    thread->busy += self;
+    if (span->path)
+        add_span(&ARRAY_REACH(summary->paths, span->path + 1)[span->path], span, duration, self);
+}
+
+static void take_entry(void *context, const struct entry *entry, const struct track *track)
+{
+    struct summary *summary = context;
+    struct openmp_imbalance imbalance;
+    if (openmp_imbalance(entry, &imbalance))
+        thread_of(summary, track)->barrier_wait += imbalance.wait;
+    else
+        values_take(&summary->values, entry);
+}
+
+static void take_track(void *context, const struct process *process, const struct track *track)
+{
+    struct summary *summary = context;
+    struct thread_row *row = thread_of(summary, track);
+    (void)process;
+    row->tid = track->tid;
+    row->name = track->name;
+    *ARRAY_ADD(summary->processes.items[summary->processes.count - 1].threads) = *row;
+}
+
+static void take_code(void *context, const struct process *process, const struct code_range *range)
+{
+    *ARRAY_ADD(((struct summary *)context)->code) = (struct code_row){process->pid, range};
+}
+
+static int compare_labels(const struct label *a, const struct label *b)
+{
+    int order = text_compare(a->domain, b->domain);
+    order = order ? order : text_compare(a->name, b->name);
+    order = order ? order : text_compare(a->detail ? a->detail : &no_text, b->detail ? b->detail : &no_text);
+    return order ? order : ORDER(a->kind, b->kind);
+}
+
+static int compare_spans(const void *left, const void *right)
+{
+    const struct span_row *a = left, *b = right;
+    return a->totals.total != b->totals.total ? ORDER(b->totals.total, a->totals.total)
+                                              : compare_labels(a->label, b->label);
+}
+
+static int compare_sync(const void *left, const void *right)
+{
+    const struct sync_row *a = left, *b = right;
+    int order = a->wait != b->wait ? ORDER(b->wait, a->wait) : ORDER(b->hold, a->hold);
+    order = order ? order : text_compare(a->key.name, b->key.name);
+    return order ? order : text_compare(a->key.type, b->key.type);
+}
+
+static int compare_regions(const void *left, const void *right)
+{
+    const struct openmp_row *a = left, *b = right;
+    return a->total != b->total ? ORDER(b->total, a->total) : compare_labels(a->key, b->key);
+}
+
+static void add_sync(struct map *objects, const struct span_row *spans)
+{
+    struct sync_row *row = map_get(objects, &(struct sync_row){{spans->label->domain, spans->label->name}});
+    if (spans->label->kind == KIND_WAIT) {
+        row->waits += spans->totals.count;
+        row->wait += spans->totals.total;
+        row->longest_wait = spans->durations.max;
+    } else {
+        row->holds += spans->totals.count;
+        row->hold += spans->totals.total;
+    }
+}
+
+/* Holds appear only beside the waits on the same object. */
+static void finish_spans(struct summary *summary)
+{
+    struct map objects = MAP_OF(struct sync_row);
+    size_t kept = 0;
+    ARRAY_EACH (row, summary->spans) {
+        if (row->label && row->label->kind >= KIND_WAIT)
+            add_sync(&objects, row);
+        if (row->label && row->label->kind != KIND_HOLD)
+            summary->spans.items[kept++] = *row;
+        else
+            durations_free(&row->durations);
+    }
+    summary->spans.count = kept;
+    MAP_EACH (struct sync_row, row, &objects)
+        *ARRAY_ADD(summary->sync) = *row;
+    map_clear(&objects);
+    ARRAY_SORT(summary->spans, compare_spans);
+    ARRAY_SORT(summary->sync, compare_sync);
+}
+
+static int compare_paths(const void *left, const void *right, void *context)
+{
+    const struct summary *summary = context;
+    uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
+    int order = ORDER(summary->paths.items[a].total, summary->paths.items[b].total);
+    return order ? order
+                 : compare_labels(summary->recording->paths.items[b].label,
+                                  summary->recording->paths.items[a].label);
+}
+
+/* Without recursion, since tasks may nest as deep as they like. */
+static void finish_tree(struct summary *summary)
+{
+    const struct path *paths = summary->recording->paths.items;
+    size_t count = summary->recording->paths.count;
+    if (!count)
+        return;
+    ARRAY_REACH(summary->paths, count);
+    uint32_t *order = memory_get(3 * count * sizeof *order), *first = order + count, *next = first + count,
+             depth = 0;
+    for (uint32_t i = 0; i < count; i++)
+        order[i] = i;
+    qsort_r(order + 1, count - 1, sizeof *order, compare_paths, summary);
+    for (size_t i = 1; i < count; i++) {
+        next[order[i]] = first[paths[order[i]].parent];
+        first[paths[order[i]].parent] = order[i];
+    }
+    for (uint32_t path = first[0]; path;) {
+        *ARRAY_ADD(summary->tree) = (struct tree_row){paths[path].label, depth, summary->paths.items[path]};
+        if (first[path]) {
+            path = first[path];
+            depth++;
+            continue;
+        }
+        for (; path && !next[path]; depth--)
+            path = paths[path].parent;
+        path = next[path];
+    }
+    free(order);
+}
+
+void summary_make(struct summary *summary, struct recording *recording, const struct filter *filter,
+                  bool tree)
+{
+    *summary = (struct summary){recording, .regions = MAP_OF(struct openmp_row)};
+    values_start(&summary->values, &recording->pool);
+    recording_read(recording, filter,
+                   &(struct visitor){summary, .paths = tree, .process_begin = take_process, .end = take_span,
+                                     .entry = take_entry, .track = take_track, .code = take_code});
+    finish_spans(summary);
+    finish_tree(summary);
+    values_finish(&summary->values);
+    MAP_EACH (struct openmp_row, row, &summary->regions)
+        *ARRAY_ADD(summary->openmp) = *row;
+    ARRAY_SORT(summary->openmp, compare_regions);
+}
+
+void summary_free(struct summary *summary)
+{
+    ARRAY_EACH (row, summary->processes)
+        free(row->threads.items);
+    ARRAY_EACH (row, summary->spans)
+        durations_free(&row->durations);
+    void *arrays[] = {summary->processes.items, summary->spans.items, summary->sync.items,
+                      summary->openmp.items,    summary->code.items,  summary->tree.items,
+                      summary->threads.items,   summary->paths.items};
+    for (size_t i = 0; i < COUNT_OF(arrays); i++)
+        free(arrays[i]);
+    map_clear(&summary->regions);
+    values_free(&summary->values);
+}
+
+double openmp_imbalance_percent(const struct openmp_row *row)
+{
+    return row->total && row->threads
+               ? 100.0 * (double)row->barrier_wait / (double)row->total / (double)row->threads
+               : 0;
+}

@@ -1,0 +1,77 @@
+/* Everything that a report says, added up over threads and processes. Rows come largest first. */
+#pragma once
+
+#include "analysis/durations.h"
+#include "analysis/values.h"
+#include "reader/code.h"
+#include "reader/reader.h"
+
+struct totals {
+    uint64_t count, unfinished, total, self;
+};
+
+struct span_row {
+    const struct label *label;
+    struct totals totals;
+    struct durations durations;
+};
+
+struct thread_row {
+    uint32_t tid;
+    const struct text *name;
+    uint64_t tasks, busy, waiting; /* `busy` is time inside tasks */
+    uint64_t barrier_wait;         /* of the OpenMP region that is under way */
+};
+
+struct process_row {
+    struct process process;
+    ARRAY(struct thread_row) threads;
+};
+
+struct sync_row {
+    struct {
+        const struct text *type, *name;
+    } key;
+    uint64_t waits, wait, longest_wait, holds, hold;
+};
+
+struct openmp_row {
+    const struct label *key;
+    uint64_t threads, count, total;
+    uint64_t barrier_wait; /* over all threads of the team */
+};
+
+struct code_row {
+    uint32_t pid;
+    const struct code_range *range;
+};
+
+/* The tasks in depth-first order. */
+struct tree_row {
+    const struct label *label;
+    uint32_t depth;
+    struct totals totals;
+};
+
+struct summary {
+    struct recording *recording;
+    ARRAY(struct process_row) processes;
+    ARRAY(struct span_row) spans;
+    ARRAY(struct sync_row) sync;
+    ARRAY(struct openmp_row) openmp;
+    ARRAY(struct code_row) code;
+    ARRAY(struct tree_row) tree;
+    struct values values;
+
+    /* While reading. */
+    ARRAY(struct thread_row) threads;
+    ARRAY(struct totals) paths;
+    struct map regions;
+};
+
+void summary_make(struct summary *summary, struct recording *recording, const struct filter *filter,
+                  bool tree);
+void summary_free(struct summary *summary);
+
+/* The share of the team's time that went to waiting at barriers, in percent. */
+double openmp_imbalance_percent(const struct openmp_row *row);

@@ -1,0 +1,41 @@
+/* Subcommands and their options. */
+#pragma once
+
+#include "reader/reader.h"
+
+enum { EXIT_DONE, EXIT_FAILED, EXIT_USAGE };
+
+struct option_spec {
+    const char *name;
+    char letter;
+    const char *value; /* what its value is called, or NULL for a switch */
+    const char *help;
+    /* Stores the value, and on failure says what was expected. */
+    const char *(*parse)(const char *text, void *place);
+    void *place;
+};
+
+struct command {
+    const char *name, *arguments, *summary;
+    int (*run)(const struct command *command, int count, char **arguments);
+};
+
+/* Parsers for `struct option_spec`, by what `place` points to. */
+const char *option_switch(const char *text, void *boolean);
+const char *option_string(const char *text, void *string);
+const char *option_size(const char *text, void *bytes);
+const char *option_count(const char *text, void *size);
+
+/* Takes the options, of which the last has no name, and with a `filter` those of the reading commands too.
+ * Returns the index of the first other argument. For --help and for a mistake it prints, and exits.
+ * With `stop_early`, options end at the first other argument. */
+int options_parse(const struct command *command, int count, char **arguments,
+                  const struct option_spec *options, struct filter *filter, bool stop_early);
+_Noreturn void usage_error(const struct command *command, const char *format, ...) PRINTF(2);
+/* The one optional argument that is left, or NULL. */
+const char *optional_folder(const struct command *command, int count, char **arguments, int first);
+
+int run_record(const struct command *command, int count, char **arguments);
+int run_report(const struct command *command, int count, char **arguments);
+int run_export(const struct command *command, int count, char **arguments);
+int run_control(const struct command *command, int count, char **arguments);

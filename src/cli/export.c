@@ -1,0 +1,69 @@
+#include "export/export.h"
+
+#include <stdio.h>
+#include <strings.h>
+
+#include "cli/cli.h"
+
+static const char *format_names(void)
+{
+    static char names[256];
+    char *at = names;
+    for (const struct format *format = formats; format->name; format++)
+        at += sprintf(at, "%s%s", format == formats ? "" : format[1].name ? ", " : " or ", format->name);
+    return names;
+}
+
+static const char *option_format(const char *text, void *place)
+{
+    for (const struct format *format = formats; format->name; format++)
+        if (strcasecmp(format->name, text) == 0)
+            return *(const struct format **)place = format, NULL;
+    return format_names();
+}
+
+/* In the current folder, named after the recording. */
+static char *default_path(const struct recording *recording, const struct format *format)
+{
+    char *folder = realpath(recording->folder, NULL);
+    char *path = format_string("%s%s", folder ? basename(folder) : "ittprof", format->suffix);
+    free(folder);
+    return path;
+}
+
+static bool export(struct recording *recording, const struct filter *filter, const struct format *format,
+                   const char *path)
+{
+    struct output output;
+    if (!output_open(&output, path))
+        return false;
+    format->write(recording, filter, &output);
+    ARRAY_EACH (message, recording->problems.messages)
+        say("warning: %s", (*message)->data);
+    return output_close(&output, true);
+}
+
+int run_export(const struct command *command, int count, char **arguments)
+{
+    const struct format *format = formats;
+    const char *path = NULL;
+    struct filter filter = NO_FILTER;
+    char format_help[300];
+    snprintf(format_help, sizeof format_help, "%s; by default %s", format_names(), formats->name);
+    const struct option_spec options[] = {
+        {"format", 'f', "FORMAT", format_help, option_format, &format},
+        {"output", 'o', "FILE", "where to write, or - for stdout; by default named after the recording",
+         option_string, &path},
+        {0},
+    };
+    int first = options_parse(command, count, arguments, options, &filter, false);
+    struct recording recording;
+    bool done = recording_open(&recording, optional_folder(command, count, arguments, first));
+    char *chosen = done && !path ? default_path(&recording, format) : NULL;
+    done = done && export(&recording, &filter, format, path ? path : chosen);
+    if (done && chosen)
+        say("wrote %s: %s", chosen, format->description);
+    free(chosen);
+    recording_close(&recording);
+    return done ? EXIT_DONE : EXIT_FAILED;
+}

@@ -1,0 +1,36 @@
+/* Writes nested JSON, with the commas and line breaks seen to. A `key` is NULL inside an array. */
+#pragma once
+
+#include "host/output.h"
+
+struct json {
+    struct output *output;
+    unsigned depth;
+    bool has_items;
+};
+
+/* `bracket` is { or [, and then } or ]. */
+void json_open(struct json *json, const char *key, char bracket);
+void json_close(struct json *json, char bracket);
+void json_text(struct json *json, const char *key, struct text text);
+void json_unsigned(struct json *json, const char *key, uint64_t number);
+void json_signed(struct json *json, const char *key, int64_t number);
+/* A number of an enum value_type; NaN and the infinities are null. */
+void json_value(struct json *json, const char *key, uint64_t bits, uint64_t type);
+void json_real(struct json *json, const char *key, double number);
+/* Text that is JSON already. */
+void json_raw(struct json *json, const char *key, struct text raw);
+
+/* An array with one object for each item of an ARRAY. The loop's body writes the object's members. */
+#define JSON_ROWS(json, key, row, array)                                               \
+    for (__typeof__(*(array).items) *row = (json_open(json, key, '['), (array).items); \
+         json_next_row(json, row && row < (array).items + (array).count); json_close(json, '}'), row++)
+
+static inline bool json_next_row(struct json *json, bool there_is_one)
+{
+    if (there_is_one)
+        json_open(json, NULL, '{');
+    else
+        json_close(json, ']');
+    return there_is_one;
+}

@@ -1,0 +1,83 @@
+#include "cli/report.h"
+
+#include "cli/cli.h"
+
+static bool is_empty(const struct summary *summary)
+{
+    return !summary->spans.count && !summary->sync.count && !summary->values.rows.count &&
+           !summary->code.count;
+}
+
+static bool is_filtered(const struct filter *filter)
+{
+    return filter->from != INT64_MIN || filter->to != INT64_MAX || filter->pids || filter->ranks ||
+           filter->threads || filter->domains || filter->task;
+}
+
+static const char *why_empty(const struct report *report)
+{
+    const struct recording *recording = report->summary.recording;
+    if (recording->problems.messages.count)
+        return NULL; /* they say why */
+    if (!recording->files.count)
+        return "nothing was recorded, because no process made an ITT call. Programs built on TBB, oneDNN or "
+               "LLVM's "
+               "OpenMP do; GCC's OpenMP does not, so try LD_PRELOAD=libomp.so.5; a static or setuid program, "
+               "or one "
+               "started with a cleared environment, cannot load a collector. docs/itt.md lists the known "
+               "libraries";
+    if (is_filtered(&report->filter))
+        return "nothing matches the filters; try without them";
+    if (recording->started_paused)
+        return "nothing was recorded, because the recording is paused; `ittprof control DIR resume` resumes "
+               "it";
+    return "the program connected but sent no tasks. Some libraries need a switch, such as "
+           "ONEDNN_ITT_TASK_LEVEL=2; "
+           "docs/itt.md lists them. Check also `record --domains`, and whether the program calls __itt_pause";
+}
+
+static void explain(struct report *report)
+{
+    struct recording *recording = report->summary.recording;
+    const char *why = is_empty(&report->summary) ? why_empty(report) : NULL;
+    bool split = false;
+    ARRAY_EACH (row, report->summary.spans)
+        split |= row->label->detail != NULL;
+    if (why)
+        recording_problem(recording, "%s", why);
+    else if (report->filter.split_by && !split)
+        recording_problem(recording,
+                          "no span has metadata with the key '%s'; formatted metadata, as oneDNN 3 "
+                          "sends, has the key 'metadata'",
+                          report->filter.split_by);
+}
+
+static bool write_report(struct report *report, struct recording *recording)
+{
+    struct output output;
+    if (!output_open(&output, NULL))
+        return false;
+    summary_make(&report->summary, recording, &report->filter, report->tree);
+    explain(report);
+    (report->json ? report_json : report_tables)(report, &output);
+    summary_free(&report->summary);
+    return output_close(&output, true);
+}
+
+int run_report(const struct command *command, int count, char **arguments)
+{
+    struct report report = {.filter = NO_FILTER, .top = 20};
+    const struct option_spec options[] = {
+        {"json", 0, NULL, "write one JSON object, with every row", option_switch, &report.json},
+        {"tree", 0, NULL, "show tasks inside the tasks around them", option_switch, &report.tree},
+        {"by", 0, "KEY", "split spans by their metadata of this key", option_string, &report.filter.split_by},
+        {"top", 'n', "ROWS", "rows in each table, or 0 for all; by default 20", option_count, &report.top},
+        {0},
+    };
+    int first = options_parse(command, count, arguments, options, &report.filter, false);
+    struct recording recording;
+    bool done = recording_open(&recording, optional_folder(command, count, arguments, first)) &&
+                write_report(&report, &recording);
+    recording_close(&recording);
+    return done ? EXIT_DONE : EXIT_FAILED;
+}

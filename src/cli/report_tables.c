@@ -1,0 +1,250 @@
+#include <stdio.h>
+
+#include "cli/report.h"
+#include "cli/table.h"
+
+#define COLUMNS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+/* Counts one more row, and says whether it is to be shown. */
+static bool next_row(struct table *table, const struct report *report)
+{
+    return ++table->rows <= report->top || !report->top;
+}
+
+static void add_label(struct table *table, const struct label *label, size_t depth)
+{
+    enum { DEEPEST_INDENT = 40 };
+    /* A frame's domain is its name. */
+    bool in_domain = label->domain->length && label->kind != KIND_FRAME, plain = label->kind == KIND_TASK;
+    char *text =
+        format_string("%*s%s%s%s%s%s%s%s%s%s", 2 * (int)MIN(depth, DEEPEST_INDENT), "", in_domain ? "[" : "",
+                      in_domain ? label->domain->data : "", in_domain ? "] " : "", label->name->data,
+                      label->detail ? ": " : "", label->detail ? label->detail->data : "", plain ? "" : " (",
+                      plain ? "" : kind_name(label->kind), plain ? "" : ")");
+    table_text(table, text_of(text));
+    free(text);
+}
+
+static void add_totals(struct table *table, const struct totals *totals)
+{
+    table_number(table, show_time(totals->total));
+    table_number(table, show_time(totals->self));
+    table_number(table, show_count(totals->count));
+}
+
+static void print_spans(struct report *report, struct output *output)
+{
+    struct table table = {"Tasks", COLUMNS("total", "self", "count", "min", "median", "p99", "max", "<name")};
+    ARRAY_EACH (row, report->summary.spans) {
+        if (row->label->kind == KIND_WAIT || !next_row(&table, report))
+            continue;
+        struct durations *durations = &row->durations;
+        uint64_t times[] = {durations->min, durations_percentile(durations, 50),
+                            durations_percentile(durations, 99), durations->max};
+        add_totals(&table, &row->totals);
+        for (size_t i = 0; i < COUNT_OF(times); i++)
+            table_number(&table, durations->count ? show_time(times[i]) : (struct shown){"-"});
+        add_label(&table, row->label, 0);
+    }
+    table_print(&table, output);
+}
+
+static void print_tree(const struct report *report, struct output *output)
+{
+    struct table table = {"Tasks, nested", COLUMNS("total", "self", "count", "<name")};
+    size_t limit = 5 * report->top; /* a tree needs more rows than a list */
+    ARRAY_EACH (row, report->summary.tree) {
+        if (++table.rows > limit && limit)
+            continue;
+        add_totals(&table, &row->totals);
+        add_label(&table, row->label, row->depth);
+    }
+    table_print(&table, output);
+}
+
+static void print_openmp(const struct report *report, struct output *output)
+{
+    struct table table = {"OpenMP regions",
+                          COLUMNS("total", "count", "threads", "barrier wait", "imbalance", "<region")};
+    ARRAY_EACH (row, report->summary.openmp) {
+        if (!next_row(&table, report))
+            continue;
+        table_number(&table, show_time(row->total));
+        table_number(&table, show_count(row->count));
+        table_number(&table, show_count(row->threads));
+        table_number(&table, show_time(row->barrier_wait));
+        table_number(&table, show_percent(openmp_imbalance_percent(row)));
+        table_text(&table, *row->key->name);
+    }
+    table_print(&table, output);
+}
+
+static void print_sync(const struct report *report, struct output *output)
+{
+    struct table table = {"Waits",
+                          COLUMNS("waited", "waits", "longest", "held", "holds", "<type", "<object")};
+    ARRAY_EACH (row, report->summary.sync) {
+        /* An address that nobody named or waited on says nothing. */
+        if ((!row->waits && strncmp(row->key.name->data, "0x", 2) == 0) || !next_row(&table, report))
+            continue;
+        table_number(&table, show_time(row->wait));
+        table_number(&table, show_count(row->waits));
+        table_number(&table, show_time(row->longest_wait));
+        table_number(&table, show_time(row->hold));
+        table_number(&table, show_count(row->holds));
+        table_text(&table, *row->key.type);
+        table_text(&table, *row->key.name);
+    }
+    table_print(&table, output);
+}
+
+static struct shown show_value(const struct value_row *row, uint64_t bits)
+{
+    struct shown shown = {"-"};
+    if (row->count && (row->key.type == VALUE_FLOAT || row->key.type == VALUE_DOUBLE))
+        snprintf(shown.text, sizeof shown.text, "%Lg", value_number(bits, row->key.type));
+    else if (row->count)
+        *put_value(shown.text, bits, row->key.type) = 0;
+    return shown;
+}
+
+static struct text context_of(const struct value_row *row, const char *key)
+{
+    for (const struct attribute *item = row->context; item; item = item->next)
+        if (!key || strcmp(item->key->data, key) == 0)
+            return item->value;
+    return no_text;
+}
+
+static void add_value_cells(struct table *table, const struct value_row *row)
+{
+    if (row->key.class == VALUES_COUNTER) {
+        table_number(table, show_value(row, row->last));
+        table_number(table, show_value(row, row->min));
+        table_number(table, show_value(row, row->max));
+        table_text(table, context_of(row, "units"));
+    } else if (row->key.class == VALUES_HEAP) {
+        table_number(table, show_bytes(row->bytes));
+        table_number(table, show_count(row->frees));
+    }
+    add_label(table, &(struct label){row->key.domain, row->key.name, .kind = KIND_TASK}, 0);
+    if (row->key.class == VALUES_HISTOGRAM || row->key.class == VALUES_METADATA)
+        table_text(table, context_of(row, row->key.class == VALUES_HISTOGRAM ? "y" : NULL));
+}
+
+static void print_values(const struct report *report, struct output *output)
+{
+    struct table tables[VALUE_CLASSES] = {
+        {"Counters", COLUMNS("changes", "last", "min", "max", "<unit", "<name")},
+        {"Histograms", COLUMNS("count", "<name", "<latest")},
+        {"Metadata outside tasks", COLUMNS("count", "<key", "<latest")},
+        {"Allocators", COLUMNS("blocks", "bytes", "freed", "<function")},
+    };
+    for (size_t class = 0; class < VALUE_CLASSES; class ++) {
+        ARRAY_EACH (row, report->summary.values.sorted[class]) {
+            if (!next_row(&tables[class], report))
+                continue;
+            table_number(&tables[class], show_count(row->count));
+            add_value_cells(&tables[class], row);
+        }
+        table_print(&tables[class], output);
+    }
+}
+
+struct thread_line {
+    const struct process *process;
+    const struct thread_row *thread;
+};
+
+static int compare_threads(const void *left, const void *right)
+{
+    const struct thread_row *a = ((const struct thread_line *)left)->thread,
+                            *b = ((const struct thread_line *)right)->thread;
+    return a->busy != b->busy ? ORDER(b->busy, a->busy) : ORDER(a->tid, b->tid);
+}
+
+static struct shown show_id(uint32_t id)
+{
+    struct shown shown;
+    *put_unsigned(shown.text, id) = 0;
+    return shown;
+}
+
+static void print_threads(const struct report *report, struct output *output)
+{
+    struct table table = {"Threads",
+                          COLUMNS("in tasks", "waiting", "tasks", "pid", "tid", "<process", "<thread")};
+    ARRAY(struct thread_line) lines = {0};
+    ARRAY_EACH (row, report->summary.processes)
+        ARRAY_EACH (thread, row->threads)
+            if (thread->tasks || thread->waiting)
+                *ARRAY_ADD(lines) = (struct thread_line){&row->process, thread};
+    ARRAY_SORT(lines, compare_threads);
+    ARRAY_EACH (line, lines) {
+        if (!next_row(&table, report))
+            continue;
+        table_number(&table, show_time(line->thread->busy));
+        table_number(&table, show_time(line->thread->waiting));
+        table_number(&table, show_count(line->thread->tasks));
+        table_number(&table, show_id(line->process->pid));
+        table_number(&table, show_id(line->thread->tid));
+        table_text(&table, *line->process->command);
+        table_text(&table, *line->thread->name);
+    }
+    free(lines.items);
+    table_print(&table, output);
+}
+
+static void print_heading(const struct summary *summary, struct output *output)
+{
+    size_t threads = 0, running = 0, processes = summary->processes.count;
+    ARRAY_EACH (row, summary->processes) {
+        threads += row->threads.count;
+        running += row->process.live;
+    }
+    print_line(output, "%s: %s process%s, %s thread%s%s", summary->recording->folder,
+               show_count(processes).text, processes == 1 ? "" : "es", show_count(threads).text,
+               threads == 1 ? "" : "s", running ? ", still running" : "");
+}
+
+static void print_notes(const struct summary *summary, struct output *output)
+{
+    const struct problems *problems = &summary->recording->problems;
+    uint64_t unfinished = 0;
+    ARRAY_EACH (row, summary->spans)
+        unfinished += row->totals.unfinished;
+    const struct {
+        uint64_t count;
+        const char *what;
+    } notes[] = {
+        {problems->lost_events, "Events that were lost"},
+        {unfinished, "Spans left unfinished, counted up to their process's last record"},
+        {problems->stray_ends, "Ends without a begin, which closed nothing"},
+        {problems->odd_calls, "Calls with NULL or odd arguments"},
+        {summary->code.count, "JIT methods and modules, listed by --json"},
+    };
+    bool any = problems->messages.count;
+    for (size_t i = 0; i < COUNT_OF(notes); i++)
+        any |= notes[i].count > 0;
+    if (any)
+        output_text(output, TEXT("\nNotes\n"));
+    ARRAY_EACH (message, problems->messages)
+        print_line(output, "  %s", (*message)->data);
+    for (size_t i = 0; i < COUNT_OF(notes); i++)
+        if (notes[i].count)
+            print_line(output, "  %s: %s", notes[i].what, show_count(notes[i].count).text);
+}
+
+void report_tables(struct report *report, struct output *output)
+{
+    print_heading(&report->summary, output);
+    if (report->tree)
+        print_tree(report, output);
+    else
+        print_spans(report, output);
+    print_openmp(report, output);
+    print_sync(report, output);
+    print_values(report, output);
+    print_threads(report, output);
+    print_notes(&report->summary, output);
+}

@@ -1,0 +1,72 @@
+#include "export/export.h"
+#include "export/json_flows.h"
+
+struct trace {
+    struct out *out;
+    struct json_flows flows;
+    struct entry process; /* where events of the process as a whole go */
+    bool started;
+};
+
+/* Whatever is written first gives its comma up. */
+static void drop_first_comma(struct trace *trace, char *first)
+{
+    if (!trace->started && trace->out->at > first)
+        memmove(first, first + 1, (size_t)(--trace->out->at - first));
+    trace->started = true;
+}
+
+static void write_process(void *context, const struct process *process)
+{
+    struct trace *trace = context;
+    char *first = out_reserve(trace->out, KIB + ESCAPE_ROOM * process->command->length);
+    json_flows_clear(&trace->flows);
+    trace->process = (struct entry){.pid = process->pid, .tid = process->pid};
+    json_name(trace->out, "process_name", &trace->process, *process->command);
+    drop_first_comma(trace, first);
+}
+
+static void write_begin(void *context, const struct span *span)
+{
+    struct trace *trace = context;
+    json_begin(trace->out, span, true);
+    if (unlikely(span->has_ids))
+        json_flows_begin(&trace->flows, trace->out, span);
+}
+
+static void write_end(void *context, const struct span *span, const struct track *track)
+{
+    (void)track;
+    json_end(((struct trace *)context)->out, span, true);
+}
+
+static void write_entry(void *context, const struct entry *entry, const struct track *track)
+{
+    struct trace *trace = context;
+    (void)track;
+    json_entry(trace->out, entry);
+    json_flows_entry(&trace->flows, trace->out, entry);
+}
+
+static void write_track(void *context, const struct process *process, const struct track *track)
+{
+    if (track->name->length)
+        json_name(((struct trace *)context)->out, "thread_name",
+                  &(struct entry){.pid = process->pid, .tid = track->tid}, *track->name);
+}
+
+void export_json(struct recording *recording, const struct filter *filter, struct output *output)
+{
+    struct trace trace = {&output->out};
+    json_flows_start(&trace.flows, 1 << 18, NULL);
+    output_text(output, TEXT("["));
+    recording_read(recording, filter,
+                   &(struct visitor){&trace, .attributes = true, .process_begin = write_process,
+                                     .begin = write_begin, .end = write_end, .entry = write_entry,
+                                     .track = write_track, .stop = &output->error});
+    char *first = out_reserve(trace.out, KIB);
+    json_losses(trace.out, &trace.process, recording->problems.lost_events);
+    drop_first_comma(&trace, first);
+    output_text(output, TEXT("\n]\n"));
+    json_flows_clear(&trace.flows);
+}

@@ -1,0 +1,72 @@
+#include "host/host.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "base/put.h"
+
+static void *checked(void *memory)
+{
+    if (!memory) {
+        fputs("ittprof: out of memory\n", stderr);
+        exit(1);
+    }
+    return memory;
+}
+
+void *memory_get(size_t size)
+{
+    return checked(calloc(1, MAX(size, 1)));
+}
+
+void memory_put(void *memory, size_t size)
+{
+    (void)size;
+    free(memory);
+}
+
+void *memory_resize(void *memory, size_t count, size_t size)
+{
+    return checked(reallocarray(memory, MAX(count, 1), size));
+}
+
+char *format_arguments(const char *format, va_list arguments)
+{
+    char *string;
+    return checked(vasprintf(&string, format, arguments) < 0 ? NULL : string);
+}
+
+char *format_string(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *string = format_arguments(format, arguments);
+    va_end(arguments);
+    return string;
+}
+
+void say(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *message = format_arguments(format, arguments),
+         *line = memory_get(ESCAPE_ROOM * strlen(message) + 1);
+    va_end(arguments);
+    put_printable(line, text_of(message));
+    fprintf(stderr, "ittprof: %s\n", line);
+    free(line);
+    free(message);
+}
+
+void *array_grow(void *items, size_t *count, size_t *capacity, size_t size, size_t wanted)
+{
+    if (wanted <= *count)
+        return items;
+    if (wanted > *capacity) {
+        *capacity = MAX(wanted, 2 * *capacity);
+        items = memory_resize(items, *capacity, size);
+    }
+    memset((char *)items + *count * size, 0, (wanted - *count) * size);
+    *count = wanted;
+    return items;
+}

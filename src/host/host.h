@@ -1,0 +1,38 @@
+/* What the command may do that a guest may not: print errors, and give up when memory runs out.
+ * A function that can fail returns false or NULL, having said why through fail(). */
+#pragma once
+
+#include <stdarg.h>
+#include <stdlib.h>
+
+#include "base/base.h"
+#include "base/memory.h"
+
+/* Prints one line on stderr, with control characters escaped. */
+void say(const char *format, ...) PRINTF(1);
+#define fail(...) (say(__VA_ARGS__), false)
+
+void *memory_resize(void *memory, size_t count, size_t size);
+/* The caller frees it. */
+char *format_string(const char *format, ...) PRINTF(1);
+char *format_arguments(const char *format, va_list arguments);
+
+#define ARRAY(type)             \
+    struct {                    \
+        type *items;            \
+        size_t count, capacity; \
+    }
+
+void *array_grow(void *items, size_t *count, size_t *capacity, size_t size, size_t wanted);
+
+/* Lengthens the array to at least `wanted` items; the new ones are zeroed. */
+#define ARRAY_REACH(array, wanted) \
+    ((array).items =               \
+         array_grow((array).items, &(array).count, &(array).capacity, sizeof *(array).items, wanted))
+/* Returns a zeroed item at the end. */
+#define ARRAY_ADD(array) (ARRAY_REACH(array, (array).count + 1), &(array).items[(array).count - 1])
+#define ARRAY_EACH(item, array)                                                                          \
+    for (__typeof__(*(array).items) *item = (array).items; item && item < (array).items + (array).count; \
+         item++)
+#define ARRAY_SORT(array, compare) \
+    ((array).count ? qsort((array).items, (array).count, sizeof *(array).items, compare) : (void)0)

@@ -1,0 +1,21 @@
+/* Buffered output to stdout or to a file. A file appears under its name only once it is whole. */
+#pragma once
+
+#include "base/put.h"
+
+struct output {
+    struct out out; /* reserving room never fails */
+    char *buffer;
+    size_t capacity;
+    int descriptor, error;
+    const char *path;
+    char *temporary, *target;
+};
+
+/* NULL and "-" mean stdout. */
+bool output_open(struct output *output, const char *path);
+/* Says what went wrong, if anything did since opening. Unless `keep`, a file is dropped. */
+bool output_close(struct output *output, bool keep);
+
+void output_text(struct output *output, struct text text);
+void output_format(struct output *output, const char *format, ...) PRINTF(2);

@@ -1,0 +1,21 @@
+/* Memory that is freed all at once, and strings that are stored once, so that equal ones are one pointer. */
+#pragma once
+
+#include "base/map.h"
+#include "host/host.h"
+
+struct pool {
+    ARRAY(char *) blocks;
+    size_t left;
+    struct map strings;
+};
+
+/* Zeroed, and aligned for pointers. */
+void *pool_get(struct pool *pool, size_t size);
+/* The copy also ends in a zero. Every empty text is &no_text. */
+const struct text *pool_intern(struct pool *pool, struct text text);
+const struct text *pool_format(struct pool *pool, const char *format, ...) PRINTF(2);
+void pool_clear(struct pool *pool);
+
+/* Byte order, for sorting. */
+int text_compare(const struct text *a, const struct text *b);

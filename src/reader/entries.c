@@ -1,0 +1,276 @@
+/* Turns one decoded record into an entry, and does what its action says. */
+#include "reader/clients.h"
+#include "reader/openmp.h"
+#include "reader/tasks.h"
+
+struct known_track {
+    const struct text *key;
+    struct stack *stack;
+};
+
+struct task_place {
+    struct id key;
+    struct stack *stack;
+    uint32_t place;
+};
+
+struct early_data {
+    struct id key;
+    struct attribute *attributes;
+};
+
+static const struct text *intern(void *context, struct text text)
+{
+    return pool_intern(&((struct replay *)context)->recording->pool, text);
+}
+
+static void retire(void *context, struct span *span)
+{
+    struct replay *replay = context;
+    span_close(replay, span, replay->calling);
+}
+
+void entries_start(struct replay *replay)
+{
+    replay->pairing = (struct pairing){.intern = intern, .retire = retire, .context = replay};
+    pairing_start(&replay->pairing);
+    /* Its parent may have begun what a forked child ends. */
+    replay->pairing.saw_pause = replay->index.header.flags & PROCESS_FORKED;
+    replay->tracks = MAP_OF(struct known_track);
+    replay->task_ids = MAP_OF(struct task_place);
+    replay->early_data = MAP_OF(struct early_data);
+    clients_start(replay);
+}
+
+static void set_name(const struct replay *replay, struct stack *stack, const struct text *name)
+{
+    stack->track.name = name;
+    stack->shown = list_has(replay->filter->threads, stack->track.tid, name);
+}
+
+struct stack *stack_new(struct replay *replay, uint32_t tid)
+{
+    struct stack *stack = pool_get(&replay->scratch, sizeof *stack);
+    stack->track = (struct track){.index = (uint32_t)replay->stacks.count, .tid = tid};
+    stack->pid = replay->process.pid;
+    set_name(replay, stack, &no_text);
+    return *ARRAY_ADD(replay->stacks) = stack;
+}
+
+void stack_name(struct replay *replay, struct stack *thread, const struct event *event)
+{
+    if (event->type == REC_THREAD_START && thread->has_own_name)
+        return;
+    thread->has_own_name = event->type != REC_THREAD_START;
+    set_name(replay, thread, intern(replay, event->data));
+}
+
+static struct stack *track_named(struct replay *replay, const struct entry *entry)
+{
+    struct known_track *known = map_get(&replay->tracks, &entry->name);
+    if (!known->stack) {
+        known->stack = stack_new(replay, FIRST_TRACK_TID + (uint32_t)entry->event->name % FIRST_TRACK_TID);
+        set_name(replay, known->stack, entry->name);
+    }
+    return known->stack;
+}
+
+static struct attribute *take_early_data(struct replay *replay, struct id id)
+{
+    struct early_data *early = map_find(&replay->early_data, &id);
+    struct attribute *attributes = early ? early->attributes : NULL;
+    if (early)
+        map_remove(&replay->early_data, early);
+    return attributes;
+}
+
+static void begin_task(struct replay *replay, struct stack *stack, struct entry *entry)
+{
+    const struct event *event = entry->event;
+    if (event->address)
+        entry->name = code_name(&replay->code, event->address);
+    const struct text *name = client_task_name(replay, entry);
+    const struct label *label = name == entry->name && !event->address
+                                    ? task_label(replay, event->domain, event->name)
+                                    : label_for(replay, KIND_TASK, entry->domain, name, NULL);
+    stack_push(replay, stack, label, entry->time,
+               id_is_null(event->id) && id_is_null(event->other) ? NULL : event);
+    if (replay->attributes && !id_is_null(event->id)) {
+        *(struct task_place *)map_get(&replay->task_ids, &event->id) =
+            (struct task_place){event->id, stack, stack->depth - 1};
+        stack_top(stack)->attributes = take_early_data(replay, event->id);
+    }
+}
+
+void task_release(struct replay *replay, struct span *task)
+{
+    attributes_free(&task->attributes);
+    struct task_place *known = task->has_ids ? map_find(&replay->task_ids, &task->id) : NULL;
+    if (known && &known->stack->tasks[known->place] == task)
+        map_remove(&replay->task_ids, known);
+}
+
+/* Where the metadata belongs, or NULL if it describes no span. */
+static struct attribute **attributes_for(struct replay *replay, struct span *task, const struct entry *entry)
+{
+    enum { EARLY_LIMIT = 1 << 16 };
+    const struct event *event = entry->event;
+    if (id_is_null(event->id) || (task && task->has_ids && id_equal(task->id, event->id)))
+        return task ? &task->attributes : NULL;
+    const struct task_place *known = map_find(&replay->task_ids, &event->id);
+    struct span *span = known ? &known->stack->tasks[known->place] : pairing_find(&replay->pairing, entry);
+    if (span)
+        return &span->attributes;
+    return replay->early_data.count < EARLY_LIMIT
+               ? &((struct early_data *)map_get(&replay->early_data, &event->id))->attributes
+               : NULL;
+}
+
+static void take_metadata(struct replay *replay, struct span *task, struct entry *entry)
+{
+    uint64_t scope = entry->event->value;
+    if ((scope != SCOPE_UNKNOWN && scope != SCOPE_TASK) || openmp_is_metadata(entry))
+        entry->within = task = NULL;
+    struct attribute **attributes = replay->attributes ? attributes_for(replay, task, entry) : NULL;
+    if (attributes)
+        attributes_set(attributes, entry);
+}
+
+static void take_paired(struct replay *replay, struct stack *thread, const struct stack *stack,
+                        struct entry *entry)
+{
+    pairing_feed(&replay->pairing, &thread->pairing, entry);
+    if (entry->closed) {
+        span_close(replay, entry->closed, kind_is_loose(entry->closed->kind) ? stack : NULL);
+        entry->selected |= entry->closed->selected;
+    }
+    if (entry->opened) {
+        if (replay->attributes && !id_is_null(entry->opened->id))
+            entry->opened->attributes = take_early_data(replay, entry->opened->id);
+        span_open(replay, entry->opened, stack);
+        entry->selected |= entry->opened->selected;
+    }
+}
+
+static void take_whole(struct replay *replay, const struct stack *stack, struct entry *entry)
+{
+    struct span span = span_of_whole(entry);
+    span_open(replay, &span, stack);
+    span_close(replay, &span, stack);
+    entry->selected |= span.selected;
+}
+
+static void act(struct replay *replay, struct stack *thread, struct stack **current, struct entry *entry)
+{
+    const struct event *event = entry->event;
+    struct stack *stack = *current;
+    struct span *top = stack_top(stack), *task = top && top->label ? top : NULL;
+    entry->within = task;
+    entry->selected = !replay->filter->task || (top && top->selected);
+    switch (event_info(event)->action) {
+    case DO_PUSH:
+        begin_task(replay, stack, entry);
+        entry->within = NULL;
+        entry->selected = stack_top(stack)->selected;
+        break;
+    case DO_POP: /* a compact end has no domain */
+        entry->domain = task ? task->domain : entry->domain;
+        entry->selected &= task || !top;
+        entry->within = NULL;
+        stack_pop(replay, stack, entry->time);
+        break;
+    case DO_HIDE:
+        entry->within = NULL;
+        stack_hide(stack, event->value);
+        break;
+    case DO_WHOLE:
+        take_whole(replay, stack, entry);
+        break;
+    case DO_METADATA:
+        take_metadata(replay, task, entry);
+        break;
+    case DO_FORGET:
+        attributes_free(&(struct attribute *){take_early_data(replay, event->id)});
+        break;
+    case DO_THREAD_NAME:
+        if (!replay->filter->threads) /* or else its last name is known already */
+            stack_name(replay, thread, event);
+        break;
+    case DO_TRACK:
+        *current = event->name ? track_named(replay, entry) : thread;
+        break;
+    case DO_CODE:
+        code_take(&replay->code, entry);
+        break;
+    case DO_PROBLEM:
+        recording_problem(replay->recording, "%.*s", (int)MIN(event->data.length, KIB), event->data.data);
+        break;
+    default:
+        take_paired(replay, thread, stack, entry);
+    }
+}
+
+void entries_take(struct replay *replay, struct stack *thread, struct stack **current, struct event *event,
+                  int64_t time)
+{
+    const struct timeline *timeline = &replay->timeline;
+    const struct filter *filter = replay->filter;
+    const struct stack *stack = *current;
+    if (event->at_ns || event->at)
+        time =
+            event->at_ns ? timeline_time_of_ns(timeline, event->at_ns) : timeline_time(timeline, event->at);
+    struct entry entry = {event,
+                          time,
+                          event->since ? timeline_time(timeline, event->since) : 0,
+                          stack->pid,
+                          stack->track.tid,
+                          domain_text(replay, event->domain),
+                          string_text(replay, event->name),
+                          string_text(replay, event->label)};
+    uint64_t scratch[4];
+    replay->last_time = MAX(replay->last_time, time);
+    replay->calling = thread;
+    clients_take(replay, &entry, event, scratch);
+    act(replay, thread, current, &entry);
+    if (replay->visitor->entry && entry.selected && stack->shown && time >= filter->from &&
+        time <= filter->to &&
+        (!filter->domains || label_for(replay, KIND_NONE, entry.domain, &no_text, NULL)->shown))
+        replay->visitor->entry(replay->visitor->context, &entry, &stack->track);
+    if (entry.closed)
+        pairing_release(entry.closed);
+}
+
+void stack_abandon(struct replay *replay, struct stack *stack, int64_t time)
+{
+    for (struct span *task; (task = stack_top(stack));) {
+        task->serial = 1; /* however many hidden tasks it stands for */
+        task->unfinished = true;
+        stack_pop(replay, stack, time);
+        task->unfinished = false;
+    }
+}
+
+void entries_finish(struct replay *replay)
+{
+    const struct visitor *visitor = replay->visitor;
+    ARRAY_EACH (stack, replay->stacks) {
+        replay->calling = *stack;
+        stack_abandon(replay, *stack, replay->last_time);
+        pairing_end_thread(&replay->pairing, &(*stack)->pairing, (*stack)->last_time, replay->last_time);
+        stack_free(*stack);
+    }
+    replay->calling = NULL;
+    pairing_end(&replay->pairing, replay->last_time);
+    if (!replay->index.damaged && !replay->index.live)
+        replay->recording->problems.stray_ends += replay->pairing.stray_ends;
+    ARRAY_EACH (stack, replay->stacks)
+        if (visitor->track && (*stack)->shown)
+            visitor->track(visitor->context, &replay->process, &(*stack)->track);
+
+    MAP_EACH (struct early_data, early, &replay->early_data)
+        attributes_free(&early->attributes);
+    struct map *maps[] = {&replay->tracks, &replay->task_ids, &replay->early_data, &replay->groups,
+                          &replay->better_names};
+    for (size_t i = 0; i < COUNT_OF(maps); i++)
+        map_clear(maps[i]);
+}

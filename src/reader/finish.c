@@ -1,0 +1,53 @@
+/* A process that was killed, or whose threads outlived its exit handlers, could not tidy its own file. */
+#include "reader/finish.h"
+
+#include <unistd.h>
+
+#include "os/file.h"
+#include "os/process.h"
+#include "reader/index.h"
+
+/* Nobody counted the tasks of such a chunk, so it is marked as one that has to be read. */
+static void seal_chunks(struct index *index)
+{
+    unsigned char *buffer = NULL;
+    ARRAY_EACH (located, index->chunks) {
+        struct chunk *chunk = header_of(located);
+        if (chunk->seal || index_read(index, located, &buffer) != chunk->used)
+            continue;
+        chunk->flags = CHUNK_GENERAL;
+        chunk->checksum = chunk_checksum(buffer, chunk->used);
+        chunk->seal = chunk_seal(chunk);
+        file_write_at(index->descriptor, chunk, sizeof *chunk, located->offset);
+    }
+    free(buffer);
+}
+
+static void finish_file(struct index *index)
+{
+    struct process_header *header = &index->header;
+    const size_t changed = offsetof(struct process_header, seal);
+    seal_chunks(index);
+    header->end = MAX(index->data_end, FIRST_CHUNK);
+    header->seal = process_seal(header);
+    if (file_write_at(index->descriptor, &header->seal, sizeof *header - changed, changed) &&
+        ftruncate(index->descriptor, (off_t)header->end) != 0)
+        index_damage(index, header->end, "it could not be trimmed");
+}
+
+uint64_t recording_finish(struct recording *recording)
+{
+    uint64_t size = 0, boot = system_boot();
+    ARRAY_EACH (file, recording->files) {
+        struct index index;
+        if (!index_open(&index, recording, *file, true))
+            continue;
+        /* Locks do not reach other hosts on every file system. */
+        if (!index.live && !index.damaged && !index.header.seal && index.header.start.boot == boot)
+            finish_file(&index);
+        index_add_tallies(&index);
+        size += index.data_end;
+        index_close(&index);
+    }
+    return size;
+}

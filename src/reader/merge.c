@@ -1,0 +1,234 @@
+/* Walks the chunks of all threads of a process at once. A thread runs until its next record concerns other
+ * threads and one of them has an earlier record waiting. Only threads that are under way hold a buffer. */
+#include "format/record.h"
+#include "reader/tasks.h"
+
+struct cursor {
+    struct located_chunk *next, *last_chunk; /* the chunks still to read, `last_chunk` included */
+    uint32_t sequence;                       /* that the next should have */
+    uint64_t offset;                         /* of the buffer in the file */
+    unsigned char *buffer;
+    const unsigned char *at, *end;
+    uint64_t ticks; /* of the last record */
+    int64_t time;
+    struct stack *thread, *current;
+};
+
+struct waiting {
+    uint64_t ticks;
+    struct cursor *cursor;
+};
+
+typedef ARRAY(struct waiting) heap;
+
+static void sift_down(heap *queue, size_t place)
+{
+    struct waiting *items = queue->items, moving = items[place];
+    for (size_t child; (child = 2 * place + 1) < queue->count; place = child) {
+        child += child + 1 < queue->count && items[child + 1].ticks < items[child].ticks;
+        if (moving.ticks <= items[child].ticks)
+            break;
+        items[place] = items[child];
+    }
+    items[place] = moving;
+}
+
+static void advance(struct replay *replay, struct cursor *cursor, uint64_t ticks)
+{
+    int64_t time = timeline_time(&replay->timeline, ticks);
+    cursor->ticks = ticks;
+    cursor->time = MAX(cursor->time, time);
+}
+
+/* After a gap nothing says which of the open tasks have ended. */
+static void lose_track(struct replay *replay, struct cursor *cursor)
+{
+    stack_abandon(replay, cursor->current, cursor->time);
+    cursor->current->lenient = true;
+    cursor->at = cursor->end;
+}
+
+static bool has_only_plain_tasks(const struct chunk *chunk)
+{
+    return chunk->seal && !(chunk->flags & CHUNK_GENERAL);
+}
+
+/* A chunk after the window need not be read, nor one before it whose tasks all end before it too. */
+static void mark_skippable(const struct replay *replay, struct located_chunk *first,
+                           struct located_chunk *last)
+{
+    uint64_t ending = 0; /* open tasks that are known to end before the window */
+    for (size_t left = (size_t)(last - first) + 1; left--;) {
+        const struct chunk *chunk = header_of(&first[left]);
+        bool plain = has_only_plain_tasks(chunk);
+        bool before = plain && timeline_time(&replay->timeline, chunk->last) < replay->filter->from;
+        first[left].skippable =
+            before ? chunk->opened <= ending
+                   : plain && timeline_time(&replay->timeline, chunk->first) > replay->filter->to;
+        ending = before ? ending - MIN(ending, chunk->opened) + chunk->closed : 0;
+    }
+}
+
+static void skip(struct replay *replay, struct cursor *cursor, const struct chunk *chunk)
+{
+    advance(replay, cursor, chunk->last);
+    for (uint32_t i = 0; i < MIN(chunk->closed, chunk->used); i++)
+        stack_pop(replay, cursor->current, cursor->time);
+    stack_hide(cursor->current, chunk->opened);
+}
+
+static bool next_chunk(struct replay *replay, struct cursor *cursor)
+{
+    const struct visitor *visitor = replay->visitor;
+    if (cursor->next > cursor->last_chunk || (visitor->stop && *visitor->stop))
+        return false;
+    const struct located_chunk *located = cursor->next++;
+    const struct chunk *chunk = header_of(located);
+    if (chunk->sequence != cursor->sequence) {
+        if (replay->index.live) /* the missing one was placed behind us as we looked */
+            return false;
+        index_damage(&replay->index, located->offset, "the chunk before this one is missing");
+        lose_track(replay, cursor);
+    }
+    cursor->sequence = chunk->sequence + 1;
+    if (located->skippable && cursor->current == cursor->thread) {
+        skip(replay, cursor, chunk);
+        return true;
+    }
+    size_t size = index_read(&replay->index, located, &cursor->buffer);
+    cursor->offset = located->offset + sizeof *chunk;
+    cursor->at = cursor->buffer;
+    cursor->end = cursor->buffer + size;
+    cursor->ticks = chunk->first;
+    if (!size && chunk->used)
+        lose_track(replay, cursor);
+    return true;
+}
+
+/* The reader's fast path: plain tasks, up to the first record that is anything else. */
+static NOINLINE void run_plain(struct replay *replay, struct cursor *cursor)
+{
+    const struct segment segment = *timeline_segment(&replay->timeline, cursor->ticks);
+    const uint64_t span = segment.end - segment.ticks;
+    const unsigned char *at = cursor->at, *end = cursor->end;
+    struct stack *stack = cursor->thread;
+    uint64_t ticks = cursor->ticks;
+    int64_t time = cursor->time;
+    for (struct compact record; (record = record_get_compact(at)).size && record.size <= end - at;
+         at += record.size) {
+        /* Other threads may yet add metadata to a task with an id. */
+        if (unlikely(replay->task_ids.count) && !record.begins && stack->depth && stack_top(stack)->has_ids)
+            break;
+        ticks += record.delta;
+        int64_t now = likely(ticks - segment.ticks < span) ? segment_time(&segment, ticks)
+                                                           : timeline_time(&replay->timeline, ticks);
+        time = MAX(time, now);
+        if (record.begins)
+            stack_push(replay, stack, task_label(replay, record.domain, record.name), time, NULL);
+        else
+            stack_pop(replay, stack, time);
+    }
+    cursor->at = at;
+    cursor->ticks = ticks;
+    cursor->time = time;
+}
+
+/* Runs the thread while its records are no later than `until`. Returns false at its end, or else sets `until`
+ * to the ticks of its next record. */
+static bool run(struct replay *replay, struct cursor *cursor, uint64_t *until)
+{
+    for (;;) {
+        while (cursor->at == cursor->end)
+            if (!next_chunk(replay, cursor))
+                return false;
+        if (*cursor->at != GENERAL_TAG && !replay->visitor->every_call && cursor->current == cursor->thread)
+            run_plain(replay, cursor);
+        if (cursor->at == cursor->end)
+            continue;
+        struct event event;
+        uint64_t delta;
+        const unsigned char *next = record_get(cursor->at, cursor->end, &event, &delta);
+        if (!next) {
+            index_damage(&replay->index, cursor->offset + (size_t)(cursor->at - cursor->buffer),
+                         "a record is malformed");
+            lose_track(replay, cursor);
+        } else if (cursor->ticks + delta > *until) {
+            *until = cursor->ticks + delta;
+            return true;
+        } else {
+            cursor->at = next;
+            advance(replay, cursor, cursor->ticks + delta);
+            entries_take(replay, cursor->thread, &cursor->current, &event, cursor->time);
+        }
+    }
+}
+
+/* --thread goes by a thread's last name, which has to be known before its first task. */
+static void find_name(struct replay *replay, struct cursor *cursor)
+{
+    for (const struct located_chunk *located = cursor->next; located <= cursor->last_chunk; located++) {
+        size_t size = has_only_plain_tasks(header_of(located))
+                          ? 0
+                          : index_read(&replay->index, located, &cursor->buffer);
+        struct event event;
+        uint64_t delta;
+        for (const unsigned char *at = cursor->buffer;
+             size && at < cursor->buffer + size &&
+             (at = record_get(at, cursor->buffer + size, &event, &delta));)
+            if (event_info(&event)->action == DO_THREAD_NAME)
+                stack_name(replay, cursor->thread, &event);
+    }
+    free(cursor->buffer);
+    cursor->buffer = NULL;
+}
+
+static struct cursor *new_cursor(struct replay *replay, struct located_chunk *first,
+                                 struct located_chunk *last)
+{
+    const struct process_header *header = &replay->index.header;
+    struct cursor *cursor = pool_get(&replay->scratch, sizeof *cursor);
+    *cursor =
+        (struct cursor){first, last, .time = -TIME_LIMIT, .thread = stack_new(replay, header_of(first)->tid)};
+    cursor->current = cursor->thread;
+    /* A child that was forked inside a task goes on to end it. */
+    cursor->thread->lenient = header->flags & PROCESS_FORKED && header_of(first)->tid == header->pid;
+    if (replay->filter->threads)
+        find_name(replay, cursor);
+    mark_skippable(replay, first, last);
+    return cursor;
+}
+
+void merge_threads(struct replay *replay)
+{
+    heap queue = {0};
+    struct located_chunk *chunks = replay->index.chunks.items;
+    for (size_t first = 0, count = replay->index.chunks.count, next; first < count; first = next) {
+        for (next = first;
+             next < count && header_of(&chunks[next])->thread == header_of(&chunks[first])->thread;)
+            next++;
+        if (header_of(&chunks[first])->thread != NAMES_THREAD)
+            *ARRAY_ADD(queue) = (struct waiting){header_of(&chunks[first])->first,
+                                                 new_cursor(replay, &chunks[first], &chunks[next - 1])};
+    }
+    for (size_t place = queue.count / 2; place--;)
+        sift_down(&queue, place);
+
+    while (queue.count) {
+        struct cursor *cursor = queue.items[0].cursor;
+        uint64_t until = UINT64_MAX;
+        for (size_t child = 1; child <= 2 && child < queue.count; child++)
+            until = MIN(until, queue.items[child].ticks);
+        if (run(replay, cursor, &until)) {
+            queue.items[0].ticks = until;
+        } else {
+            cursor->thread->last_time = cursor->time;
+            replay->last_time = MAX(replay->last_time, cursor->time);
+            free(cursor->buffer);
+            if (!cursor->thread->depth)
+                stack_free(cursor->thread);
+            queue.items[0] = queue.items[--queue.count];
+        }
+        sift_down(&queue, 0);
+    }
+    free(queue.items);
+}

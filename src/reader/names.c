@@ -1,0 +1,118 @@
+/* A process's names, and the labels made of them. */
+#include "base/parse.h"
+#include "format/record.h"
+#include "reader/replay.h"
+
+static void take_command(struct replay *replay, struct text arguments)
+{
+    struct pool *pool = &replay->recording->pool;
+    char *line = memcpy(memory_get(arguments.length + 1), arguments.data, arguments.length);
+    replay->process.command = pool_intern(pool, text_of(basename(line)));
+    for (size_t i = 0; i + 1 < arguments.length; i++)
+        if (!line[i])
+            line[i] = ' ';
+    replay->process.arguments = pool_intern(pool, text_of(line));
+    free(line);
+}
+
+/* Ids count up from 1, so none is larger than the number of bytes that define them. */
+static bool define(struct replay *replay, const struct event *event, uint64_t id_limit)
+{
+    const struct text *text = NULL;
+    if (event->value > id_limit)
+        return false;
+    if (event->type == REC_COMMAND)
+        take_command(replay, event->data);
+    else if (event->type == REC_FUNCTION)
+        text = symbols_function(replay->symbols, event->data, event->serial, event->address);
+    else if (event->type == REC_STRING || event->type == REC_DOMAIN)
+        text = pool_intern(&replay->recording->pool, event->data);
+
+    if (text && event->type == REC_DOMAIN)
+        ARRAY_REACH(replay->domains, event->value + 1)[event->value] = text;
+    else if (text)
+        ARRAY_REACH(replay->strings, event->value + 1)[event->value].text = text;
+    return true;
+}
+
+void names_load(struct replay *replay)
+{
+    unsigned char *buffer = NULL;
+    ARRAY_EACH (located, replay->index.chunks) {
+        if (header_of(located)->thread != NAMES_THREAD)
+            break;
+        size_t size = index_read(&replay->index, located, &buffer);
+        uint64_t id_limit =
+            MIN(replay->index.data_end / 4, replay->strings.count + replay->domains.count + (1 << 20));
+        struct event event;
+        uint64_t delta;
+        for (const unsigned char *at = buffer, *next; at < buffer + size; at = next)
+            if (!(next = record_get(at, buffer + size, &event, &delta)) ||
+                !define(replay, &event, id_limit + size / 4)) {
+                index_damage(&replay->index, located->offset + sizeof(struct chunk) + (size_t)(at - buffer),
+                             "a name is malformed");
+                break;
+            }
+    }
+    free(buffer);
+}
+
+static const struct text *known_or_lost(const struct replay *replay, uint64_t id, const struct text *text)
+{
+    return text ? text : id ? pool_intern(&replay->recording->pool, TEXT("[name lost]")) : &no_text;
+}
+
+const struct text *string_text(const struct replay *replay, uint64_t id)
+{
+    return known_or_lost(replay, id, id < replay->strings.count ? replay->strings.items[id].text : NULL);
+}
+
+const struct text *domain_text(const struct replay *replay, uint64_t id)
+{
+    return known_or_lost(replay, id, id < replay->domains.count ? replay->domains.items[id] : NULL);
+}
+
+struct known_label {
+    struct {
+        const struct text *domain, *name, *detail;
+        uint64_t kind;
+    } key;
+    struct label *label;
+};
+
+const struct label *label_for(struct replay *replay, enum kind kind, const struct text *domain,
+                              const struct text *name, const struct text *detail)
+{
+    struct recording *recording = replay->recording;
+    const struct filter *filter = replay->filter;
+    if (!recording->labels.item_size)
+        recording->labels = MAP_OF(struct known_label);
+    struct known_label *known =
+        map_get(&recording->labels, &(struct known_label){{domain, name, detail, kind}});
+    if (!known->label) {
+        known->label = pool_get(&recording->pool, sizeof *known->label);
+        *known->label = (struct label){domain,
+                                       name,
+                                       detail,
+                                       (uint32_t)recording->labels.count - 1,
+                                       (uint8_t)kind,
+                                       .shown = !filter->domains || globs_choose(filter->domains, *domain),
+                                       .chosen = !filter->task || glob_matches(text_of(filter->task), *name)};
+    }
+    return known->label;
+}
+
+bool list_has(const char *list, int64_t number, const struct text *name)
+{
+    for (const char *at = list; at; at = strchr(at, ','), at += at != NULL) {
+        at += strspn(at, " ");
+        char *end;
+        long long low = strtoll(at, &end, 10),
+                  high = *end == '-' && end > at ? strtoll(end + 1, &end, 10) : low;
+        bool numeric = end > at && (end += strspn(end, " "), !*end || *end == ',');
+        if ((numeric && low <= number && number <= high) ||
+            (name && glob_matches((struct text){at, strcspn(at, ",")}, *name)))
+            return true;
+    }
+    return !list;
+}

@@ -1,0 +1,55 @@
+/* Reads a recording as paired, filtered spans and entries, one process after another, in bounded memory.
+ *
+ * Each thread's spans come in its own order. Entries come in time order across the threads of a process.
+ * Plain tasks concern only their thread, so unless `every_call` is set, they have no entries and threads
+ * run ahead through them without waiting for each other. */
+#pragma once
+
+#include "reader/recording.h"
+
+struct filter {
+    int64_t from, to;
+    /* Each is NULL, or as the user typed it. The first three are lists. */
+    const char *pids, *ranks, *threads, *domains, *task;
+    const char *split_by; /* the key of the metadata whose values split labels */
+};
+
+#define NO_FILTER ((struct filter){.from = INT64_MIN, .to = INT64_MAX})
+
+struct process {
+    uint32_t pid;
+    int32_t rank;
+    const struct text *host, *command, *arguments;
+    bool live;
+};
+
+/* A thread, or a track that the program made. */
+struct track {
+    uint32_t index; /* counts those of the process from 0 */
+    uint32_t tid;
+    const struct text *name;
+};
+
+struct code_range;
+
+/* Any function may be NULL. What it is given lasts only for the call, but for names and labels. */
+struct visitor {
+    void *context;
+    bool every_call; /* plain tasks have entries too */
+    bool attributes; /* spans get their metadata */
+    bool paths;      /* tasks get their paths */
+
+    void (*process_begin)(void *context, const struct process *process);
+    void (*begin)(void *context, const struct span *span);
+    /* `track` is NULL for a span that is not of one thread. */
+    void (*end)(void *context, const struct span *span, const struct track *track);
+    void (*entry)(void *context, const struct entry *entry, const struct track *track);
+    /* These come after the process's spans. */
+    void (*track)(void *context, const struct process *process, const struct track *track);
+    void (*code)(void *context, const struct process *process, const struct code_range *code);
+    /* If set and true, reading stops early. */
+    const int *stop;
+};
+
+/* Damage does not stop it: see the recording's problems afterwards. Call it once for a recording. */
+void recording_read(struct recording *recording, const struct filter *filter, const struct visitor *visitor);

@@ -1,0 +1,75 @@
+/* The state of reading one process, shared by the reader's files. */
+#pragma once
+
+#include "pairing/pairing.h"
+#include "reader/code.h"
+#include "reader/reader.h"
+#include "reader/timeline.h"
+
+struct stack {
+    struct track track;
+    uint32_t pid;
+    bool shown; /* --thread lets it through */
+    bool has_own_name;
+    bool lenient; /* it may end tasks whose begins we never saw */
+    /* Tasks that a pause hid, or that lie in skipped chunks, have no label and `serial` counts them. */
+    struct span *tasks;
+    uint32_t depth, capacity;
+    uint32_t *latest; /* for each hash of a label, the innermost shown task with it, plus one */
+    struct pairing_thread pairing;
+    int64_t last_time; /* of the thread's last record, once that is read */
+};
+
+struct string {
+    const struct text *text;
+    /* The label of the latest task with this name, and the id of its domain. */
+    const struct label *label;
+    uint64_t domain;
+};
+
+struct replay {
+    struct recording *recording;
+    const struct filter *filter;
+    const struct visitor *visitor;
+    struct symbols *symbols;
+    bool attributes;
+
+    struct process process;
+    struct pool scratch; /* freed with the process */
+    struct index index;
+    struct timeline timeline;
+    ARRAY(struct string) strings;
+    ARRAY(const struct text *) domains;
+    ARRAY(struct stack *) stacks;
+    struct map tracks;               /* the program's own, by name */
+    struct map task_ids;             /* where open tasks are, by id */
+    struct map early_data;           /* metadata for ids whose tasks have yet to begin */
+    struct map groups, better_names; /* of clients.c */
+    struct pairing pairing;
+    struct code_map code;
+    struct stack *calling; /* the thread whose record is being handled, or NULL */
+    int64_t last_time;
+};
+
+/* names.c */
+void names_load(struct replay *replay);
+const struct text *string_text(const struct replay *replay, uint64_t id);
+const struct text *domain_text(const struct replay *replay, uint64_t id);
+const struct label *label_for(struct replay *replay, enum kind kind, const struct text *domain,
+                              const struct text *name, const struct text *detail);
+/* Whether a comma-separated list has that number, a range with it, or a glob for `name`. NULL has all. */
+bool list_has(const char *list, int64_t number, const struct text *name);
+
+/* entries.c */
+void entries_start(struct replay *replay);
+struct stack *stack_new(struct replay *replay, uint32_t tid);
+void stack_name(struct replay *replay, struct stack *thread, const struct event *event);
+/* Ends the open tasks as unfinished. */
+void stack_abandon(struct replay *replay, struct stack *stack, int64_t time);
+/* Handles one record of `thread`, whose tasks go to `*current`. */
+void entries_take(struct replay *replay, struct stack *thread, struct stack **current, struct event *event,
+                  int64_t time);
+void entries_finish(struct replay *replay);
+
+/* merge.c */
+void merge_threads(struct replay *replay);

@@ -1,0 +1,148 @@
+#include "reader/tasks.h"
+
+#include "reader/clients.h"
+
+void stack_grow(struct stack *stack)
+{
+    uint32_t old = stack->capacity;
+    stack->capacity = MAX(2 * old, 4);
+    stack->tasks = memory_resize(stack->tasks, stack->capacity, sizeof *stack->tasks);
+    for (uint32_t place = old; place < stack->capacity; place++)
+        stack->tasks[place] = (struct span){.kind = KIND_TASK, .pid = stack->pid, .tid = stack->track.tid};
+    free(stack->latest);
+    stack->latest = memory_get(stack->capacity * sizeof *stack->latest);
+    for (uint32_t place = 0; place < stack->depth; place++)
+        if (task_is_shown(stack, &stack->tasks[place]))
+            stack_link(stack, place);
+}
+
+void stack_free(struct stack *stack)
+{
+    free(stack->tasks);
+    free(stack->latest);
+    stack->tasks = NULL;
+    stack->latest = NULL;
+    stack->capacity = 0;
+}
+
+struct known_path {
+    struct {
+        uint32_t parent, label;
+    } key;
+    uint32_t path;
+};
+
+static uint32_t path_for(struct recording *recording, uint32_t parent, const struct label *label)
+{
+    if (!recording->paths.count) {
+        recording->path_ids = MAP_OF(struct known_path);
+        ARRAY_REACH(recording->paths, 1);
+    }
+    struct known_path *known = map_get(&recording->path_ids, &(struct known_path){{parent, label->index}});
+    if (!known->path) {
+        known->path = (uint32_t)recording->paths.count;
+        *ARRAY_ADD(recording->paths) = (struct path){label, parent};
+    }
+    return known->path;
+}
+
+static void announce(struct replay *replay, struct span *span)
+{
+    span->begin = MAX(span->begin, replay->filter->from);
+    if (replay->visitor->begin)
+        replay->visitor->begin(replay->visitor->context, span);
+}
+
+void stack_announce(struct replay *replay, struct stack *stack)
+{
+    uint32_t place = stack->depth;
+    while (place && !stack->tasks[place - 1].announced)
+        place--;
+    for (; place < stack->depth; place++) {
+        struct span *task = &stack->tasks[place];
+        task->announced = true;
+        task->path = place ? task[-1].path : 0;
+        if (!task_is_shown(stack, task))
+            continue;
+        if (replay->visitor->paths)
+            task->path = path_for(replay->recording, task->path, task->label);
+        announce(replay, task);
+    }
+}
+
+void stack_hide(struct stack *stack, uint64_t count)
+{
+    if (!count)
+        return;
+    if (stack->depth == stack->capacity)
+        stack_grow(stack);
+    struct span *hidden = &stack->tasks[stack->depth++];
+    hidden->label = NULL;
+    hidden->serial = count;
+    hidden->children = 0;
+    hidden->selected = stack->depth > 1 && hidden[-1].selected;
+    hidden->announced = hidden->has_ids = false;
+}
+
+/* The time of the tasks inside a hidden one goes to the task around it. */
+void stack_pop_hidden(struct replay *replay, struct stack *stack)
+{
+    struct span *hidden = stack_top(stack);
+    if (!hidden)
+        replay->recording->problems.stray_ends += !stack->lenient && stack->shown;
+    else if (!--hidden->serial && --stack->depth)
+        hidden[-1].children = MIN(hidden[-1].children + hidden->children, 2 * TIME_LIMIT - 1);
+}
+
+static const struct text *split_value(struct replay *replay, const struct span *span)
+{
+    struct text key = text_of(replay->filter->split_by), value;
+    for (const struct attribute *attribute = span->attributes; attribute; attribute = attribute->next) {
+        if (text_equal(*attribute->key, key))
+            return pool_intern(&replay->recording->pool, attribute->value);
+        if (text_equal(*attribute->key, TEXT("metadata")) && formatted_field(attribute->value, key, &value))
+            return pool_intern(&replay->recording->pool, value);
+    }
+    return NULL;
+}
+
+void span_split(struct replay *replay, struct span *span, const struct stack *stack)
+{
+    const struct text *value = split_value(replay, span);
+    if (!value)
+        return;
+    if (span->recursive) { /* still, only if the task around it has the same value */
+        const struct span *outer = &stack->tasks[span->sibling - 1];
+        while (outer->label != span->label)
+            outer = &stack->tasks[outer->sibling - 1];
+        span->recursive = split_value(replay, outer) == value;
+    }
+    span->label = label_for(replay, span->kind, span->domain, span->name, value);
+}
+
+void span_open(struct replay *replay, struct span *span, const struct stack *stack)
+{
+    const struct span *within = stack_top(stack);
+    span->name = client_span_name(replay, span);
+    span->label = label_for(replay, span->kind, span->domain, span->name, NULL);
+    span->selected =
+        (span->label->chosen || (within && within->selected)) && span->label->shown && stack->shown;
+    span->announced = span->selected && !span->whole && !kind_is_loose(span->kind) &&
+                      span->begin >= replay->filter->from && span->begin <= replay->filter->to;
+    if (span->announced)
+        announce(replay, span);
+}
+
+void span_close(struct replay *replay, struct span *span, const struct stack *stack)
+{
+    const struct filter *filter = replay->filter;
+    if (!span->selected || span->end < filter->from || span->begin > filter->to)
+        return;
+    span->end = MIN(span->end, filter->to);
+    if (!span->announced)
+        announce(replay, span);
+    if (span->attributes && filter->split_by)
+        span_split(replay, span, stack);
+    if (replay->visitor->end)
+        replay->visitor->end(replay->visitor->context, span, stack ? &stack->track : NULL);
+}

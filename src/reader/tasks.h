@@ -1,0 +1,115 @@
+/* The stack of open tasks: nesting, self time, recursion, and the filters that apply to spans.
+ * Pushing and popping are inline, since the reader does little else for most of a large recording. */
+#pragma once
+
+#include "reader/replay.h"
+
+void stack_grow(struct stack *stack);
+/* Delivers the begins of the shown tasks from the bottom of the stack that have not had theirs. */
+void stack_announce(struct replay *replay, struct stack *stack);
+void stack_hide(struct stack *stack, uint64_t count);
+void stack_pop_hidden(struct replay *replay, struct stack *stack);
+void stack_free(struct stack *stack);
+/* Gives the span the label for its value of the --by key. */
+void span_split(struct replay *replay, struct span *span, const struct stack *stack);
+/* Settles what a task with ids or attributes holds, once it is delivered. */
+void task_release(struct replay *replay, struct span *task);
+
+/* For spans outside the stack. `stack` is that of the calling thread, or NULL. */
+void span_open(struct replay *replay, struct span *span, const struct stack *stack);
+void span_close(struct replay *replay, struct span *span, const struct stack *stack);
+
+static ALWAYS_INLINE struct span *stack_top(const struct stack *stack)
+{
+    return stack->depth ? &stack->tasks[stack->depth - 1] : NULL;
+}
+
+static ALWAYS_INLINE bool task_is_shown(const struct stack *stack, const struct span *task)
+{
+    return task->selected && task->label && task->label->shown && stack->shown;
+}
+
+static ALWAYS_INLINE const struct label *task_label(struct replay *replay, uint64_t domain, uint64_t name)
+{
+    struct string spare = {0},
+                  *string = likely(name < replay->strings.count) ? &replay->strings.items[name] : &spare;
+    if (unlikely(!string->label || string->domain != domain)) {
+        string->label =
+            label_for(replay, KIND_TASK, domain_text(replay, domain), string_text(replay, name), NULL);
+        string->domain = domain;
+    }
+    return string->label;
+}
+
+/* Chains the task at `place` to the others whose label hashes alike. */
+static ALWAYS_INLINE void stack_link(struct stack *stack, uint32_t place)
+{
+    struct span *task = &stack->tasks[place];
+    uint32_t *latest = &stack->latest[task->label->index & (stack->capacity - 1)],
+             same = task->sibling = *latest;
+    while (unlikely(same) && stack->tasks[same - 1].label != task->label)
+        same = stack->tasks[same - 1].sibling;
+    task->recursive = same;
+    *latest = place + 1;
+}
+
+/* `ids` is NULL or the event that has them. */
+static ALWAYS_INLINE void stack_push(struct replay *replay, struct stack *stack, const struct label *label,
+                                     int64_t time, const struct event *ids)
+{
+    if (unlikely(stack->depth == stack->capacity))
+        stack_grow(stack);
+    struct span *task = &stack->tasks[stack->depth++];
+    const struct span *outer = stack->depth > 1 ? task - 1 : NULL;
+    task->begin = time;
+    task->children = 0;
+    task->label = label;
+    task->domain = label->domain;
+    task->name = label->name;
+    task->selected = label->chosen || (outer && outer->selected);
+    task->announced = false;
+    task->has_ids = ids;
+    if (ids) {
+        task->id = ids->id;
+        task->parent = ids->other;
+    }
+    if (unlikely(!task_is_shown(stack, task)))
+        return;
+    stack_link(stack, stack->depth - 1);
+    if (unlikely(time < replay->filter->from || time > replay->filter->to))
+        return;
+    if (unlikely(replay->visitor->paths || (outer && !outer->announced))) {
+        stack_announce(replay, stack);
+        return;
+    }
+    task->announced = true;
+    if (replay->visitor->begin)
+        replay->visitor->begin(replay->visitor->context, task);
+}
+
+static ALWAYS_INLINE void stack_pop(struct replay *replay, struct stack *stack, int64_t time)
+{
+    struct span *task = stack_top(stack);
+    const struct filter *filter = replay->filter;
+    if (unlikely(!task || !task->label)) {
+        stack_pop_hidden(replay, stack);
+        return;
+    }
+    time = MAX(time, task->begin);
+    bool in_window = time >= filter->from && task->begin <= filter->to;
+    task->end = MIN(time, filter->to);
+    if (likely(task_is_shown(stack, task))) {
+        stack->latest[task->label->index & (stack->capacity - 1)] = task->sibling;
+        if (unlikely(!task->announced) && in_window)
+            stack_announce(replay, stack);
+        if (unlikely(task->attributes) && filter->split_by)
+            span_split(replay, task, stack);
+        if (likely(in_window) && replay->visitor->end)
+            replay->visitor->end(replay->visitor->context, task, &stack->track);
+    }
+    if (unlikely(task->attributes || task->has_ids))
+        task_release(replay, task);
+    if (--stack->depth && in_window)
+        task[-1].children =
+            MIN(task[-1].children + (task->end - MAX(task->begin, filter->from)), 2 * TIME_LIMIT - 1);
+}

@@ -1,0 +1,72 @@
+#include "reader/timeline.h"
+
+/* A pair is some tens of nanoseconds off, so pairs much nearer than this would bend the line for nothing. */
+#define PAIR_SPACING (50 * (uint64_t)MILLISECOND)
+
+static int compare_pairs(const void *left, const void *right)
+{
+    return ORDER(((const struct clock_pair *)left)->ticks, ((const struct clock_pair *)right)->ticks);
+}
+
+static int64_t limited(__int128 time)
+{
+    return (int64_t)MAX(MIN(time, TIME_LIMIT), -TIME_LIMIT);
+}
+
+int64_t timeline_time_of_ns(const struct timeline *timeline, uint64_t ns)
+{
+    return limited((int64_t)(ns - timeline->origin));
+}
+
+static void add_segment(struct timeline *timeline, struct clock_pair from, struct clock_pair to)
+{
+    bool rising = to.ticks > from.ticks && to.ns > from.ns;
+    uint64_t rate = rising
+                        ? (uint64_t)(((unsigned __int128)(to.ns - from.ns) << 32) / (to.ticks - from.ticks))
+                        : 1ULL << 32;
+    *ARRAY_ADD(timeline->segments) =
+        (struct segment){from.ticks, to.ticks, timeline_time_of_ns(timeline, from.ns), rate};
+}
+
+void timeline_build(struct timeline *timeline, const struct index *index)
+{
+    const struct file_start *run = &index->recording->start, *own = &index->header.start;
+    /* On another host only the wall clocks have anything in common. */
+    *timeline = (struct timeline){.origin = own->boot == run->boot ? run->ns
+                                                                   : own->ns - (own->wall_ns - run->wall_ns)};
+
+    ARRAY(struct clock_pair) pairs = {0};
+    if (own->ns || !index->chunks.count)
+        *ARRAY_ADD(pairs) = (struct clock_pair){index->header.ticks, own->ns};
+    ARRAY_EACH (located, index->chunks)
+        *ARRAY_ADD(pairs) = header_of(located)->pair;
+    ARRAY_SORT(pairs, compare_pairs);
+
+    struct clock_pair from = pairs.items[0], last = pairs.items[pairs.count - 1];
+    ARRAY_EACH (pair, pairs)
+        if (pair->ns >= from.ns + PAIR_SPACING && pair->ns + PAIR_SPACING <= last.ns) {
+            add_segment(timeline, from, *pair);
+            from = *pair;
+        }
+    add_segment(timeline, from, last);
+    free(pairs.items);
+}
+
+const struct segment *timeline_segment(const struct timeline *timeline, uint64_t ticks)
+{
+    size_t low = 0, high = timeline->segments.count - 1;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (ticks < timeline->segments.items[middle].end)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return &timeline->segments.items[low];
+}
+
+int64_t timeline_time(const struct timeline *timeline, uint64_t ticks)
+{
+    const struct segment *segment = timeline_segment(timeline, ticks);
+    return limited(segment->time + ((__int128)(int64_t)(ticks - segment->ticks) * segment->rate >> 32));
+}

@@ -1,0 +1,31 @@
+/* Turns a process's ticks into nanoseconds since the start of the run, along straight lines between its
+ * clock pairs. So times follow CLOCK_MONOTONIC even as that is slewed. */
+#pragma once
+
+#include "reader/index.h"
+
+struct segment {
+    uint64_t ticks, end; /* it holds from `ticks` to just before `end` */
+    int64_t time;
+    uint64_t rate; /* nanoseconds in 2^32 ticks */
+};
+
+struct timeline {
+    ARRAY(struct segment) segments;
+    uint64_t origin; /* the process's CLOCK_MONOTONIC at the start of the run */
+};
+
+/* Times stay within this, whatever a program or a damaged file says, so that their differences cannot
+ * overflow. */
+#define TIME_LIMIT (INT64_MAX / 4)
+
+void timeline_build(struct timeline *timeline, const struct index *index);
+const struct segment *timeline_segment(const struct timeline *timeline, uint64_t ticks);
+int64_t timeline_time(const struct timeline *timeline, uint64_t ticks);
+int64_t timeline_time_of_ns(const struct timeline *timeline, uint64_t ns);
+
+/* For ticks within the segment. */
+static ALWAYS_INLINE int64_t segment_time(const struct segment *segment, uint64_t ticks)
+{
+    return segment->time + (int64_t)((unsigned __int128)(ticks - segment->ticks) * segment->rate >> 32);
+}
