@@ -39,6 +39,7 @@ enum action {
     DO_FREE,
     DO_CODE,
     DO_PROBLEM,
+    DO_SAMPLING,
     DO_NOTE, /* shown in exports, and means nothing to a report */
 };
 
@@ -96,6 +97,22 @@ enum relation {
 };
 
 enum { SYNC_BARRIER = 1 };
+
+/* The nodes of call paths that no record defines. */
+enum {
+    NODE_ROOT = 1,      /* of paths that reach the start of their thread */
+    NODE_PARTIAL = 2,   /* the root of those that do not */
+    NODE_UNSAMPLED = 3, /* CPU time without a path */
+    NODE_FIRST_DEFINED = 16,
+};
+
+/* The `variant` of a sample. */
+enum sample_flag {
+    SAMPLE_REAL = 1,     /* the weight is the bits of a double */
+    SAMPLE_ADDITION = 2, /* adds weight, and is not counted as a sample */
+    SAMPLE_OFF_TIMELINE = 4,
+    SAMPLE_SYNCHRONOUS = 8,
+};
 
 struct id {
     uint64_t d1, d2, d3;
