@@ -1,0 +1,14 @@
+/* The program aborts in the middle of a task.
+ * Expected: death by SIGABRT; readable output with 100 complete tasks "work" and
+ * one task "last" marked as unfinished.
+ */
+
+#include "common.h"
+
+int main(void)
+{
+    __itt_domain *d = __itt_domain_create("app");
+    tasks(d, "work", 100);
+    __itt_task_begin(d, __itt_null, __itt_null, __itt_string_handle_create("last"));
+    abort();
+}
