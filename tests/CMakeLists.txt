@@ -6,3 +6,5 @@ foreach(name base format durations)
   target_link_libraries(${name}_test PRIVATE ip_host PkgConfig::CMOCKA)
   add_test(NAME ${name} COMMAND ${name}_test)
 endforeach()
+
+add_subdirectory(unwind)
