@@ -20,10 +20,11 @@ function(part name type)
   target_link_libraries(ip_${name} PUBLIC ip_flags)
 endfunction()
 
-part(common STATIC base/*.c os/*.c format/*.c run/*.c pairing/*.c export/*_line.c export/json_flows.c)
+part(common STATIC base/*.c os/*.[cS] format/*.c run/*.c pairing/*.c export/*_line.c export/json_flows.c)
 part(guest OBJECT recorder/*.c sources/itt/*.c sources/jit/jit.c)
 part(store OBJECT store/*.c)
 part(unwind OBJECT unwind/*.c)
+part(sampler OBJECT sources/sampler/*.c)
 part(host STATIC host/output.c host/pool.c reader/*.c analysis/*.c export/export*.c)
 target_link_libraries(ip_host PUBLIC ip_common PkgConfig::DW stdc++)
 target_sources(ip_host INTERFACE host/host.c) # the allocator, which the common part calls too
@@ -36,12 +37,14 @@ function(guest_library name)
 endfunction()
 
 guest_library(runtime)
-target_link_libraries(runtime PRIVATE ip_guest ip_store ip_common)
+target_link_libraries(runtime PRIVATE ip_guest ip_store ip_sampler ip_unwind ip_common)
 set_target_properties(runtime PROPERTIES OUTPUT_NAME ittprof)
 
 guest_library(ittprof-jit sources/jit/agent.c)
+guest_library(ittprof-preload preload/preload.c preload/syscall.S)
 target_link_libraries(ittprof-jit PRIVATE runtime)
-set_target_properties(ittprof-jit PROPERTIES
+target_link_libraries(ittprof-preload PRIVATE runtime)
+set_target_properties(ittprof-jit ittprof-preload PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/ittprof INSTALL_RPATH "$ORIGIN/..")
 
 file(GLOB refcol_sources CONFIGURE_DEPENDS refcol/*.c)
@@ -55,4 +58,14 @@ target_link_libraries(ittprof PRIVATE ip_host)
 
 install(TARGETS ittprof DESTINATION bin)
 install(TARGETS runtime ittnotify_refcol DESTINATION lib)
-install(TARGETS ittprof-jit DESTINATION lib/ittprof)
+install(TARGETS ittprof-jit ittprof-preload DESTINATION lib/ittprof)
+
+# The C API's files, which make the build folder usable as a prefix too.
+include(CMakePackageConfigHelpers)
+set(package lib/cmake/ittprof)
+configure_file(../include/ittprof.h ../include/ittprof.h COPYONLY)
+configure_file(../cmake/ittprof.pc.in ../lib/pkgconfig/ittprof.pc @ONLY)
+configure_file(../cmake/ittprofConfig.cmake ../${package}/ittprofConfig.cmake COPYONLY)
+write_basic_package_version_file(../${package}/ittprofConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+install(FILES ../include/ittprof.h DESTINATION include)
+install(DIRECTORY ${PROJECT_BINARY_DIR}/lib/pkgconfig ${PROJECT_BINARY_DIR}/lib/cmake DESTINATION lib)

@@ -4,7 +4,9 @@
 
 #include "cli/child.h"
 #include "cli/cli.h"
+#include "cli/preload.h"
 #include "cli/units.h"
+#include "format/rate.h"
 #include "os/clock.h"
 #include "os/file.h"
 #include "os/process.h"
@@ -15,9 +17,9 @@
 enum { EXIT_NOT_RUN = 125 };
 
 struct settings {
-    const char *output, *domains;
+    const char *output, *domains, *rate;
     uint64_t max_size;
-    bool paused;
+    bool paused, no_sample;
 };
 
 struct place {
@@ -26,17 +28,43 @@ struct place {
     bool is_new;
 };
 
-static bool set_library(const char *variable, const char *library)
+/* The caller frees it. */
+static char *find_library(const char *library)
 {
     char *self = realpath("/proc/self/exe", NULL), *slash = self ? strrchr(self, '/') : NULL;
     char *guess =
         format_string("%.*s/../lib/%s", slash ? (int)(slash - self) : 0, slash ? self : "", library);
     char *path = realpath(guess, NULL);
-    bool found = path ? setenv(variable, path, 1) == 0 : fail("cannot find %s: %s", guess, strerror(errno));
-    free(path);
+    if (!path)
+        say("cannot find %s: %s", guess, strerror(errno));
     free(guess);
     free(self);
+    return path;
+}
+
+static bool set_library(const char *variable, const char *library)
+{
+    char *path = find_library(library);
+    bool found = path && setenv(variable, path, 1) == 0;
+    free(path);
     return found;
+}
+
+static bool set_sampling(const struct settings *settings, const char *command)
+{
+    if (settings->no_sample) /* a recording around this one may have preloaded the sampler */
+        return setenv("ITTPROF_NO_SAMPLE", "1", 1) == 0;
+    char *path = find_library("ittprof/libittprof-preload.so");
+    bool found = path;
+    if (found)
+        preload_for(command, path);
+    free(path);
+    return found && (!settings->rate || setenv("ITTPROF_RATE", settings->rate, 1) == 0);
+}
+
+static const char *option_rate(const char *text, void *string)
+{
+    return rate_parse(text, &(uint32_t){0}) ? option_string(text, string) : RATE_EXPECTED;
 }
 
 /* Sets errno to EEXIST if the folder holds another run. */
@@ -150,19 +178,26 @@ int run_record(const struct command *command, int count, char **arguments)
          &settings.paused},
         {"max-size", 0, "SIZE", "stop when the whole recording reaches this size", option_size,
          &settings.max_size},
+        {"rate", 0, "HZ", "samples for each second of a thread's CPU time; 250 by default", option_rate,
+         &settings.rate},
+        {"no-sample", 0, NULL, "record no call paths, and preload nothing", option_switch,
+         &settings.no_sample},
         {0},
     };
     if (!getenv("ITTPROF_RUN")) /* or else it is that of a recording around this one */
         take_variable(command, "ITTPROF_OUTPUT", &options[0]);
     take_variable(command, "ITTPROF_PAUSED", &options[2]);
     take_variable(command, "ITTPROF_MAX_SIZE", &options[3]);
+    take_variable(command, "ITTPROF_RATE", &options[4]);
+    take_variable(command, "ITTPROF_NO_SAMPLE", &options[5]);
     int first = options_parse(command, count, arguments, options, NULL, true), status;
     if (first == count)
         usage_error(command, "no command to record");
 
     if (!set_library("INTEL_LIBITTNOTIFY64", "libittprof.so") ||
         !set_library("INTEL_JIT_PROFILER64", "ittprof/libittprof-jit.so") ||
-        !choose_place(&place, &settings) || !set_environment(&place, &settings))
+        !set_sampling(&settings, arguments[first]) || !choose_place(&place, &settings) ||
+        !set_environment(&place, &settings))
         return EXIT_NOT_RUN;
     if (child_run(arguments + first, arguments, &status))
         finish(&place);

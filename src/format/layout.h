@@ -65,7 +65,8 @@ struct process_header {
     char pause_owner[104]; /* the file whose pause word this process obeys */
     uint64_t end;          /* of the last block */
     uint32_t cause;
-    uint32_t unused[13];
+    uint32_t connected; /* to a static part of ITT */
+    uint32_t unused[12];
     uint64_t tallies[TALLY_ROWS][TALLY_KINDS];
 };
 

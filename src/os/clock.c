@@ -19,7 +19,7 @@ bool clock_counter_is_trusted(void)
 
 static uint64_t read_clock(clockid_t clock)
 {
-    struct timespec now;
+    struct timespec now = {0};
     clock_gettime(clock, &now);
     return (uint64_t)now.tv_sec * SECOND + (uint64_t)now.tv_nsec;
 }
@@ -32,6 +32,16 @@ uint64_t clock_monotonic(void)
 uint64_t clock_wall(void)
 {
     return read_clock(CLOCK_REALTIME);
+}
+
+uint64_t clock_thread_cpu(uint32_t tid)
+{
+    return read_clock((clockid_t)(~tid << 3 | 6)); /* the kernel's name for a thread's scheduler clock */
+}
+
+uint64_t clock_process_cpu(void)
+{
+    return read_clock(CLOCK_PROCESS_CPUTIME_ID);
 }
 
 void clock_read_both(uint64_t *ticks, uint64_t *ns)

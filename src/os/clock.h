@@ -20,6 +20,9 @@ static ALWAYS_INLINE uint64_t clock_counter(void)
 bool clock_counter_is_trusted(void);
 uint64_t clock_monotonic(void);
 uint64_t clock_wall(void);
+/* The CPU time of a thread of this process, where 0 is the caller. 0 if the thread is gone. */
+uint64_t clock_thread_cpu(uint32_t tid);
+uint64_t clock_process_cpu(void);
 /* Reads the counter and CLOCK_MONOTONIC as nearly together as it can. */
 void clock_read_both(uint64_t *ticks, uint64_t *ns);
 void clock_sleep(uint64_t ns);

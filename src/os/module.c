@@ -35,7 +35,7 @@ void module_path(const struct module *module, char *path)
     path[MAX(length, 0)] = 0;
 }
 
-struct text module_build_id(const struct module *module)
+struct text module_note(const struct module *module, const char *owner, uint32_t type)
 {
     const Elf64_Ehdr *header = module->start;
     if (memcmp(header->e_ident, ELFMAG, SELFMAG) != 0)
@@ -50,12 +50,16 @@ struct text module_build_id(const struct module *module)
             uint64_t alignment = MAX(segment->p_align, 4);
             const char *content = at + round_up(sizeof *note + note->n_namesz, alignment);
             at = content + round_up(note->n_descsz, alignment);
-            if (at <= end && note->n_type == NT_GNU_BUILD_ID && note->n_namesz == 4 &&
-                memcmp(note + 1, "GNU", 4) == 0)
+            if (at <= end && note->n_type == type && note->n_namesz == 4 && memcmp(note + 1, owner, 4) == 0)
                 return (struct text){content, note->n_descsz};
         }
     }
     return TEXT("");
+}
+
+struct text module_build_id(const struct module *module)
+{
+    return module_note(module, "GNU", NT_GNU_BUILD_ID);
 }
 
 static bool read_at(int descriptor, void *data, size_t size, uint64_t offset)

@@ -13,7 +13,8 @@ struct module {
 bool module_find(const void *address, struct module *module);
 /* Writes an absolute path to a buffer of PATH_MAX bytes. */
 void module_path(const struct module *module, char *path);
-/* Empty if it has none. */
+/* Both are empty if it has none. A note's `owner` is four bytes long. */
+struct text module_note(const struct module *module, const char *owner, uint32_t type);
 struct text module_build_id(const struct module *module);
 /* Copies the name of the function that starts at `offset` from the symbol tables of a module's file. */
 bool module_file_symbol(const char *path, uint64_t offset, char *name, size_t size);

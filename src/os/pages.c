@@ -8,6 +8,9 @@
 #ifndef MADV_POPULATE_WRITE
 #define MADV_POPULATE_WRITE 23
 #endif
+#ifndef MADV_GUARD_INSTALL
+#define MADV_GUARD_INSTALL 102
+#endif
 
 static void *checked(void *pages)
 {
@@ -37,6 +40,17 @@ void *pages_get_unforked(size_t size)
     void *pages = anonymous(NULL, size, MAP_PRIVATE | MAP_NORESERVE);
     if (pages)
         madvise(pages, size, MADV_WIPEONFORK);
+    return pages;
+}
+
+void *pages_get_stack(size_t size)
+{
+    void *pages = anonymous(NULL, size, MAP_PRIVATE | MAP_NORESERVE | MAP_STACK);
+    if (pages) {
+        madvise(pages, size, MADV_NOHUGEPAGE);
+        /* mprotect would split the mapping, and a program with many threads may have none to spare. */
+        madvise(pages, page_size(), MADV_GUARD_INSTALL);
+    }
     return pages;
 }
 

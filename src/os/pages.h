@@ -8,6 +8,8 @@ size_t page_size(void);
 void *pages_get(size_t size);
 /* The same, but a child of any kind of fork finds it zeroed again. */
 void *pages_get_unforked(size_t size);
+/* The same as pages_get(), for a stack: only what is touched counts, and the lowest page faults if it can. */
+void *pages_get_stack(size_t size);
 /* The same, but shared with forked children. */
 void *pages_get_shared(size_t size);
 void pages_put(void *pages, size_t size);

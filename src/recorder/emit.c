@@ -10,6 +10,7 @@ static uint32_t open_word, closed_word = 1;
 
 struct lane closed_lane = {.busy = 1};
 uint64_t lane_pair_due;
+uint32_t emit_code_changes;
 const uint32_t *emit_gate = &closed_word;
 
 static uint32_t *pause_word = &open_word;
@@ -131,6 +132,7 @@ void emit_slow(const struct event *event)
         return;
     int error = errno;
     locals.unproven = false;
+    locals.has_called = true;
     struct thread *thread = thread_current();
     if (unlikely(!thread)) {
         if (event_counts(event))
@@ -153,11 +155,25 @@ void emit(const struct event *event)
 {
     if (!emit_fast(event, false))
         emit_slow(event);
+    if (event_info(event)->action == DO_CODE)
+        __atomic_fetch_add(&emit_code_changes, 1,
+                           __ATOMIC_RELEASE); /* after the record, for nodes in that code */
+}
+
+void emit_unasked(const struct event *event)
+{
+    struct locals before = locals;
+    emit(event);
+    locals.unproven = before.unproven;
+    locals.has_called = before.has_called;
+    if (before.lane == &closed_lane)
+        locals.lane = &closed_lane;
 }
 
 void emit_tally(enum tally tally)
 {
     locals.unproven = false;
+    locals.has_called = true;
     const struct thread *thread = thread_current();
     if (thread)
         sink_tally(thread, tally);

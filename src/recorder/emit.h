@@ -36,6 +36,11 @@ void emit_slow(const struct event *event);
 void emit(const struct event *event);
 #define EMIT(...) emit(&(const struct event){__VA_ARGS__})
 
+/* For an event that no call of the program made. The program's next call finds the thread as it left it. */
+void emit_unasked(const struct event *event);
+/* Counts the records that have said where code is, outside the loader's modules. */
+extern uint32_t emit_code_changes;
+
 /* Counts a call that leaves no event. */
 void emit_tally(enum tally tally);
 

@@ -6,13 +6,11 @@
 #include "base/memory.h"
 #include "os/pages.h"
 #include "os/process.h"
+#include "os/signals.h"
 #include "os/warn.h"
 #include "recorder/arena.h"
 #include "recorder/emit.h"
 #include "recorder/sink.h"
-
-/* NOLINTNEXTLINE(bugprone-reserved-identifier): unlike atexit, it can leave a handler without a library. */
-int __cxa_atexit(void (*handler)(void *), void *argument, void *library);
 
 _Thread_local struct locals locals = {.lane = &closed_lane};
 
@@ -22,6 +20,7 @@ static struct image {
     bool started;
     struct list threads; /* those checked for life longest ago come first */
     uint32_t serials;
+    uint32_t serial;
 } * image;
 
 static sigset_t held_signals;
@@ -32,7 +31,7 @@ bool guard_enter(struct guard *guard)
         return false;
     guard->error = errno;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &guard->cancellation);
-    pthread_sigmask(SIG_BLOCK, &held_signals, &guard->signals);
+    signals_mask(SIG_BLOCK, &held_signals, &guard->signals);
     locals.guarded = true;
     locals.lane = &closed_lane;
     pthread_mutex_lock(&image->lock);
@@ -49,7 +48,7 @@ void guard_leave(const struct guard *guard)
     pthread_mutex_unlock(&image->lock);
     locals.guarded = false;
     errno = guard->error;
-    pthread_sigmask(SIG_SETMASK, &guard->signals, NULL);
+    signals_mask(SIG_SETMASK, &guard->signals, NULL);
     pthread_setcancelstate(guard->cancellation, NULL);
 }
 
@@ -68,6 +67,18 @@ void threads_reap(size_t count)
         sink_thread_end(thread);
         memory_put(thread, sizeof *thread + sink_thread_size);
     }
+}
+
+uint32_t image_serial(void)
+{
+    static uint32_t last;
+    uint32_t none = 0;
+    if (!image)
+        return 1;
+    if (!LOAD(image->serial, RELAXED))
+        __atomic_compare_exchange_n(&image->serial, &none, __atomic_add_fetch(&last, 1, __ATOMIC_RELAXED),
+                                    false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+    return LOAD(image->serial, RELAXED);
 }
 
 const struct list *threads_all(void)
@@ -111,14 +122,13 @@ static void settle(void *last)
     guard_leave(&guard);
 }
 
-__attribute__((constructor(101))) static void load(void)
+__attribute__((constructor(101))) void guest_load(void)
 {
-    /* Faults cannot wait: blocking their signals would only turn them fatal. */
-    static const int faults[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGSYS};
+    if (image)
+        return;
     int error = errno;
     sigfillset(&held_signals);
-    for (size_t i = 0; i < COUNT_OF(faults); i++)
-        sigdelset(&held_signals, faults[i]);
+    signals_spare_faults(&held_signals);
     warn_prepare();
     image = pages_get_unforked(sizeof *image);
     if (image) {

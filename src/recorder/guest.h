@@ -26,7 +26,8 @@ struct locals {
     struct lane *lane; /* never NULL; a closed lane sends the next event down the slow path */
     struct thread *thread;
     bool guarded;
-    bool unproven; /* a source's note, which the thread's next event clears */
+    bool has_called; /* the program has, on this thread; samples do not count */
+    bool unproven;   /* a source's note, which the thread's next event clears */
 };
 
 extern _Thread_local struct locals locals __attribute__((tls_model("initial-exec")));
@@ -40,6 +41,14 @@ struct guard {
  * Starts the recording of this process image if need be. Leaving restores errno. */
 bool guard_enter(struct guard *guard);
 void guard_leave(const struct guard *guard);
+
+/* Runs by itself on loading. It is for whoever is called earlier, by another library's constructor. */
+void guest_load(void);
+/* Differs from that of each process that this one was forked from, and is never 0. */
+uint32_t image_serial(void);
+
+/* NOLINTNEXTLINE(bugprone-reserved-identifier): unlike atexit, it can leave a handler without a library. */
+int __cxa_atexit(void (*handler)(void *), void *argument, void *library);
 
 struct thread *thread_start(void);
 

@@ -21,6 +21,10 @@ void sink_thread_start(struct thread *thread);
 void sink_thread_end(struct thread *thread);
 /* [guard] A name has got its id. */
 void sink_define(struct name *name);
+/* [guard] The program has ITT in it, so its pauses are to reach the children that it starts from now on. */
+void sink_connect(void);
+/* [guard] Whether no earlier image of this process has recorded. The drop-in has no use for it. */
+bool sink_is_first_image(void);
 /* [guard] A pause word that nobody but this process and its children obeys, or NULL. */
 uint32_t *sink_own_pause_word(void);
 

@@ -53,6 +53,11 @@ uint32_t *sink_own_pause_word(void)
     return pause_word;
 }
 
+/* The drop-in is only ever loaded by a static part. */
+void sink_connect(void)
+{
+}
+
 void sink_start(void)
 {
     pid = (uint32_t)getpid();

@@ -207,6 +207,16 @@ uint32_t *sink_own_pause_word(void)
     return store_own_pause_word();
 }
 
+void sink_connect(void)
+{
+    store_connect();
+}
+
+bool sink_is_first_image(void)
+{
+    return store_is_first_image();
+}
+
 void sink_tally(const struct thread *thread, enum tally tally)
 {
     store_tally(thread ? thread->serial : 0, tally);

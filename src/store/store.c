@@ -24,6 +24,7 @@
 
 static struct membership membership; /* a forked child stays in its parent's run */
 static struct process_header *obeyed;
+static bool is_connected;
 
 static struct {
     struct known_file file;
@@ -34,6 +35,7 @@ static struct {
     uint64_t disk_left;
     size_t mapped;
     uint32_t cause;
+    unsigned image;
 } store;
 
 bool store_is_stopped(void)
@@ -202,12 +204,25 @@ uint32_t *store_own_pause_word(void)
     return &obeyed->pause;
 }
 
+void store_connect(void)
+{
+    is_connected = true;
+    if (store.header)
+        STORE(store.header->connected, 1, RELAXED);
+}
+
+bool store_is_first_image(void)
+{
+    return store.image == 0;
+}
+
 static void format_name(char *name, size_t size, uint32_t pid, unsigned image, const char *host)
 {
     snprintf(name, size, "%s-%u-%u" PROCESS_SUFFIX, host, pid, image);
 }
 
-/* Copies the name of the file that the ancestor's latest image obeys, if it records. */
+/* Copies the name of the file that the ancestor's latest image obeys, if it has ITT or follows one that has.
+ */
 static bool find_pause_owner(struct ancestor ancestor, char *owner)
 {
     char name[sizeof store.header->pause_owner];
@@ -217,7 +232,8 @@ static bool find_pause_owner(struct ancestor ancestor, char *owner)
         struct process_header *header = process_header_map(membership.folder, name);
         if (!header)
             return found;
-        if (header->identity == ancestor.identity && header->pause_owner[0]) {
+        if (header->identity == ancestor.identity && header->pause_owner[0] &&
+            (header->connected || strncmp(header->pause_owner, name, sizeof name) != 0)) {
             snprintf(owner, sizeof name, "%.*s", (int)sizeof name - 1, header->pause_owner);
             found = !strchr(owner, '/');
         }
@@ -225,11 +241,12 @@ static bool find_pause_owner(struct ancestor ancestor, char *owner)
     }
 }
 
-/* A pause reaches the descendants of the process that asked for it. */
+/* A pause reaches the descendants of the process that asked for it. A shell never asks, and following it
+ * would cut a process off from the children that it has started before its first pause. */
 static void choose_pause_word(const struct ancestor *ancestors, size_t count)
 {
     char name[sizeof store.header->pause_owner];
-    if (obeyed) {
+    if (obeyed && LOAD(obeyed->connected, RELAXED)) {
         snprintf(name, sizeof name, "%.*s", (int)sizeof name - 1, obeyed->pause_owner);
         obey(obeyed, name);
         return;
@@ -259,6 +276,7 @@ static bool create_file(const struct process_header *header)
         if (errno != EEXIST || !path_format(store.file.path, "%s/%s", membership.folder, name))
             return false;
         descriptor = file_create(&store.file);
+        store.image = image;
     }
     store.name = strrchr(store.file.path, '/') + 1;
     store.length = length_for(page_size());
@@ -297,7 +315,8 @@ static bool open_aside(void *start)
                                      .pid = ancestors[0].pid,
                                      .parent_pid = (uint32_t)getppid(),
                                      .rank = job_rank(),
-                                     .flags = forked ? PROCESS_FORKED : 0};
+                                     .flags = forked ? PROCESS_FORKED : 0,
+                                     .connected = is_connected};
     const struct clock_pair *pair = start;
     header.start.wall_ns -= header.start.ns - pair->ns;
     header.start.ns = pair->ns;

@@ -19,4 +19,6 @@ void store_trim(void);
 void store_stop(uint32_t cause);
 bool store_is_stopped(void);
 uint32_t *store_own_pause_word(void);
+void store_connect(void);
+bool store_is_first_image(void);
 void store_tally(uint32_t row, enum tally tally);

@@ -50,8 +50,7 @@ bool loaded_has(uintptr_t address)
     return map_of(address) != NULL;
 }
 
-/* Sets what the loader itself knows. The result must not be followed unless the module is lasting. */
-static NOINLINE const struct link_map *outline(uintptr_t address, struct unwind_module *module)
+NOINLINE const struct link_map *loaded_outline(uintptr_t address, struct unwind_module *module)
 {
     struct dl_find_object found;
     if (!find(address, &found))
@@ -129,7 +128,7 @@ static void read_segments(struct table *table, struct segments segments, struct 
 
 bool loaded_describe(uintptr_t address, uintptr_t running, struct unwind_module *module)
 {
-    const struct link_map *map = outline(address, module);
+    const struct link_map *map = loaded_outline(address, module);
     if (!map)
         return false;
     /* The kernel always passes these, so getauxval() leaves errno alone. */

@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "os/module.h"
+#include "recorder/sink.h"
 #include "sources/itt/itt.h"
 
 /* NOLINTNEXTLINE(bugprone-reserved-identifier): the name that the static part looks for. */
@@ -91,8 +92,10 @@ void __itt_api_init(struct itt_part *part, int groups)
     struct guard guard;
     if (!part || !part->slots)
         return;
-    if (guard_enter(&guard)) /* starts the recording, and so the clock */
+    if (guard_enter(&guard)) { /* starts the recording, and so the clock */
+        sink_connect();
         guard_leave(&guard);
+    }
     adopt_early_objects(part);
     bool without_frames = frames_would_crash(part);
     if (without_frames)
@@ -115,6 +118,6 @@ void __itt_api_init(struct itt_part *part, int groups)
  * Such a thread has made no call before, and so has no task that could miss the metadata. */
 bool arguments_are_doubtful(bool needs_open_task)
 {
-    return locals.unproven || (needs_open_task && !thread_known() &&
+    return locals.unproven || (needs_open_task && !locals.has_called &&
                                clock_monotonic() - LOAD(last_connection, RELAXED) < SECOND);
 }

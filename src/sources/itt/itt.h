@@ -48,7 +48,9 @@ enum object_class {
     OBJECT_HEAP,
     OBJECT_TRACK_GROUP,
     OBJECT_TRACK,
-    OBJECT_PT
+    OBJECT_PT,
+    OBJECT_METRIC,
+    OBJECT_EDITOR,
 };
 struct object_key {
     uint64_t class, first, second, third;

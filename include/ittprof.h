@@ -1,0 +1,116 @@
+/* ittprof's C API: call paths and metrics of your own, for authors of tools and runtimes.
+ *
+ * Link with -littprof. While no recording is active, every call does nothing and returns 0.
+ * All calls are safe on any thread and in signal handlers, use no malloc, and preserve errno. */
+#ifndef ITTPROF_H
+#define ITTPROF_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#pragma GCC visibility push(default)
+
+/* A call path. Two nodes are equal exactly when their paths are, on all threads. 0 is no node.
+ * Nodes and metrics last as long as the process, and stay valid in forked children. */
+typedef uint64_t ittprof_node;
+typedef struct ittprof_metric ittprof_metric;
+
+/* The parent of each thread's outermost frame. */
+#define ITTPROF_ROOT ((ittprof_node)1)
+
+typedef enum { ITTPROF_INTEGER, ITTPROF_REAL } ittprof_kind;
+
+/* The metric's kind says which member counts. */
+typedef union {
+    uint64_t integer;
+    double real;
+} ittprof_value;
+
+static inline ittprof_value ittprof_integer(uint64_t integer)
+{
+    ittprof_value value;
+    value.integer = integer;
+    return value;
+}
+
+static inline ittprof_value ittprof_real(double real)
+{
+    ittprof_value value;
+    value.real = real;
+    return value;
+}
+
+/* Code addresses, innermost first. Each lies inside its instruction: a return address minus one. */
+typedef struct {
+    uintptr_t *frames;
+    size_t count;
+    size_t capacity;     /* the most that `count` may become */
+    ittprof_node parent; /* what the outermost frame hangs under */
+} ittprof_path;
+
+/* May change the frames, the count and the parent, or call ittprof_drop_sample(). It must return. */
+typedef void ittprof_editor(ittprof_path *path, void *argument);
+
+enum {
+    ITTPROF_SYNCHRONOUS = 1, /* the program's own call caused the sample, and no signal did */
+    ITTPROF_NO_TIMELINE = 2  /* counts in totals only, and has no trace node */
+};
+
+typedef struct {
+    size_t size;         /* sizeof(ittprof_options), so that later versions can add members */
+    const void *context; /* a signal handler's third argument, or NULL for the caller's path */
+    unsigned skip;       /* innermost frames to leave out; one frame always stays */
+    unsigned flags;
+    uint64_t time_ns; /* of CLOCK_MONOTONIC, or 0 for now */
+    ittprof_editor *editor;
+    void *argument;
+} ittprof_options;
+
+typedef struct {
+    ittprof_node sample; /* ends at the exact instruction */
+    ittprof_node trace;  /* ends at the start of that instruction's function */
+} ittprof_nodes;
+
+/* Whether this process is being recorded. */
+int ittprof_active(void);
+
+/* The same name gives the same metric. NULL if the name is empty, is "cpu", or has another kind already. */
+ittprof_metric *ittprof_define_metric(const char *name, const char *unit, ittprof_kind kind);
+
+/* Adds `increment` to the metric at the current call path. With a NULL metric it only finds the nodes.
+ * `options` may be NULL. Both nodes are 0 if sampling is disabled or paused, or the sample was dropped. */
+ittprof_nodes ittprof_sample(ittprof_metric *metric, ittprof_value increment, const ittprof_options *options);
+/* From an editor: refuses the sample that it is editing. */
+void ittprof_drop_sample(void);
+/* Has `editor` edit each CPU sample, inside the sampler's signal handler. NULL removes it. */
+void ittprof_edit_cpu_samples(ittprof_editor *editor, void *argument);
+
+/* These return the node below `parent`, or 0 if that is no node. `frames` are innermost first. */
+ittprof_node ittprof_insert_path(ittprof_node parent, const uintptr_t *frames, size_t count);
+ittprof_node ittprof_append_leaf(ittprof_node parent, uintptr_t address);
+ittprof_node ittprof_append_name(ittprof_node parent, const char *name);
+/* Adds to a node without counting a sample. Returns whether it was recorded. */
+int ittprof_add(ittprof_node node, ittprof_metric *metric, ittprof_value increment);
+
+/* The caller's path without its `skip` innermost frames, to hand to a thread that it starts or wakes. */
+ittprof_node ittprof_capture_creator(unsigned skip);
+/* Says which call created the calling thread. Returns whether it was recorded. */
+int ittprof_set_creator(ittprof_node creator);
+
+/* One switch for all samples of the process. Tasks are recorded regardless. */
+void ittprof_disable_sampling(void);
+void ittprof_enable_sampling(void);
+/* Whether a sample taken now would be recorded; a pause prevents that too. */
+int ittprof_sampling_enabled(void);
+
+#pragma GCC visibility pop
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

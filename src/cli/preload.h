@@ -1,0 +1,7 @@
+/* Getting the sampler into the recorded command. */
+#pragma once
+
+#include "base/base.h"
+
+/* Adds `library` to the environment of `command`, or says why that cannot be sampled. */
+void preload_for(const char *command, const char *library);

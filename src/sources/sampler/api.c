@@ -1,0 +1,178 @@
+/* The functions of ittprof.h. */
+#include <errno.h>
+#include <stdlib.h>
+
+#include "sources/itt/itt.h"
+#include "sources/sampler/nodes.h"
+#include "sources/sampler/sampler.h"
+
+struct ittprof_metric {
+    uint32_t name;
+    uint32_t image; /* the last process image that recorded it */
+    bool is_real;
+    struct text unit;
+};
+
+_Static_assert(sizeof(struct ittprof_metric) <= NAME_HANDLE_SIZE, "a metric lives in a name's handle");
+
+static void restore_errno(const int *error)
+{
+    errno = *error;
+}
+
+#define KEEP_ERRNO __attribute__((cleanup(restore_errno), unused)) const int kept_errno = errno
+
+/* The first answer stands, whatever the program does to its environment later. */
+int ittprof_active(void)
+{
+    static int answer = -1;
+    if (LOAD(answer, RELAXED) < 0) {
+        const char *output = secure_getenv("ITTPROF_OUTPUT");
+        STORE(answer, output && *output, RELAXED);
+    }
+    return LOAD(answer, RELAXED);
+}
+
+__attribute__((constructor)) static void load(void)
+{
+    ittprof_active();
+}
+
+int ittprof_sampling_enabled(void)
+{
+    return ittprof_active() && samples_are_wanted();
+}
+
+void ittprof_disable_sampling(void)
+{
+    STORE(sampler.disabled, true, RELAXED);
+}
+
+void ittprof_enable_sampling(void)
+{
+    STORE(sampler.disabled, false, RELAXED);
+}
+
+static void record_metric(ittprof_metric *metric)
+{
+    uint32_t image = image_serial();
+    if (LOAD(metric->image, ACQUIRE) == image)
+        return;
+    EMIT(REC_METRIC, .name = metric->name, .data = metric->unit, .variant = metric->is_real);
+    STORE(metric->image, image, RELEASE); /* puts the record before other threads' samples */
+}
+
+static void copy_metric(struct name *name, const void *metric)
+{
+    *(ittprof_metric *)name->handle = *(const ittprof_metric *)metric;
+}
+
+ittprof_metric *ittprof_define_metric(const char *name, const char *unit, ittprof_kind kind)
+{
+    KEEP_ERRNO;
+    if (!ittprof_active() || !name || !*name || strcmp(name, "cpu") == 0)
+        return NULL;
+    const struct name *lasting_unit = names_add(NAME_TEXT, text_of(unit), NULL, NULL);
+    ittprof_metric wish = {intern_string(name), .is_real = kind == ITTPROF_REAL};
+    if (!wish.name || !lasting_unit)
+        return NULL;
+    wish.unit = lasting_unit->text;
+    ittprof_metric *metric =
+        own_object((struct object_key){OBJECT_METRIC, wish.name}, copy_metric, &wish, NULL);
+    if (!metric || metric->is_real != wish.is_real)
+        return NULL;
+    record_metric(metric);
+    return metric;
+}
+
+static void record_value(uint32_t node, ittprof_metric *metric, ittprof_value increment, unsigned flags,
+                         uint64_t time_ns)
+{
+    record_metric(metric);
+    node_define(node);
+    EMIT(REC_SAMPLE, .value = node, .name = metric->name, .size = increment.integer, .at_ns = time_ns,
+         .variant = flags | (metric->is_real ? SAMPLE_REAL : 0));
+}
+
+NOINLINE ittprof_nodes ittprof_sample(ittprof_metric *metric, ittprof_value increment,
+                                      const ittprof_options *options)
+{
+    KEEP_ERRNO;
+    ittprof_options given = {0};
+    if (!ittprof_sampling_enabled())
+        return (ittprof_nodes){0};
+    if (options)
+        memcpy(&given, options, MIN(options->size, sizeof given));
+    uint32_t node = path_take_for_call(&(struct path_request){given.context, __builtin_return_address(0),
+                                                              given.skip, given.editor, given.argument});
+    bool is_traced = !(given.flags & ITTPROF_NO_TIMELINE);
+    if (node && metric)
+        record_value(node, metric, increment,
+                     (is_traced ? 0 : SAMPLE_OFF_TIMELINE) |
+                         (given.flags & ITTPROF_SYNCHRONOUS ? SAMPLE_SYNCHRONOUS : 0),
+                     given.time_ns);
+    return (ittprof_nodes){node, is_traced ? node_of_function(node) : 0};
+}
+
+void ittprof_drop_sample(void)
+{
+    if (sampled_self && sampled_self->editing)
+        sampled_self->editing->dropped = true;
+}
+
+void ittprof_edit_cpu_samples(ittprof_editor *editor, void *argument)
+{
+    if (ittprof_active())
+        cpu_set_editor(editor, argument);
+}
+
+static bool is_node(ittprof_node node)
+{
+    return ittprof_active() && !locals.guarded && node_exists(node);
+}
+
+ittprof_node ittprof_insert_path(ittprof_node parent, const uintptr_t *frames, size_t count)
+{
+    KEEP_ERRNO;
+    return is_node(parent) && (frames || !count) ? node_insert((uint32_t)parent, frames, count) : 0;
+}
+
+ittprof_node ittprof_append_leaf(ittprof_node parent, uintptr_t address)
+{
+    return ittprof_insert_path(parent, &address, 1);
+}
+
+ittprof_node ittprof_append_name(ittprof_node parent, const char *name)
+{
+    KEEP_ERRNO;
+    return is_node(parent) ? node_named((uint32_t)parent, intern_string(name)) : 0;
+}
+
+int ittprof_add(ittprof_node node, ittprof_metric *metric, ittprof_value increment)
+{
+    KEEP_ERRNO;
+    if (!metric || !is_node(node) || !samples_are_wanted())
+        return 0;
+    record_value((uint32_t)node, metric, increment, SAMPLE_ADDITION | SAMPLE_OFF_TIMELINE, 0);
+    return 1;
+}
+
+NOINLINE ittprof_node ittprof_capture_creator(unsigned skip)
+{
+    KEEP_ERRNO;
+    if (!is_node(NODE_ROOT))
+        return 0;
+    return path_take_for_call(&(struct path_request){.caller = __builtin_return_address(0), .skip = skip});
+}
+
+int ittprof_set_creator(ittprof_node creator)
+{
+    KEEP_ERRNO;
+    if (!is_node(creator))
+        return 0;
+    if (sampled_self)
+        sampled_self->creator_recorded = true;
+    node_define((uint32_t)creator);
+    EMIT(REC_CREATOR, .value = creator);
+    return 1;
+}

@@ -1,0 +1,168 @@
+/* The new part of a path becomes a run of consecutive nodes, so following or adding a deep path is mostly a
+ * walk along an array. Only the head of each run has to be searched for. Heads form binary trees that branch
+ * on the bits of a hash, which never need rebuilding and grow by one compare-and-swap. */
+#include "sources/sampler/nodes.h"
+
+#include "base/hash.h"
+#include "os/pages.h"
+#include "recorder/emit.h"
+#include "sources/sampler/owners.h"
+#include "unwind/unwind.h"
+
+enum { SHELF_SIZE = 1 << 15, SHELVES = 1 << 10, TREE_BITS = 12, RECORD_NODES = 256 };
+
+struct key {
+    uintptr_t address;
+    uint32_t parent, owner;
+};
+
+struct node {
+    struct key key;
+    uint32_t branches[2];
+    uint32_t image; /* the last process image that recorded it */
+    bool continues; /* the next node is its child */
+};
+
+static struct node *shelves[SHELVES];
+static uint32_t trees[1 << TREE_BITS];
+static uint64_t next_id = NODE_FIRST_DEFINED;
+
+static struct node *node_at(uint32_t id)
+{
+    return &LOAD(shelves[id / SHELF_SIZE], RELAXED)[id % SHELF_SIZE];
+}
+
+static bool key_equal(struct key a, struct key b)
+{
+    return a.address == b.address && a.parent == b.parent && a.owner == b.owner;
+}
+
+static bool stock_shelf(size_t shelf)
+{
+    if (LOAD(shelves[shelf], ACQUIRE))
+        return true;
+    struct node *none = NULL, *fresh = pages_get(SHELF_SIZE * sizeof *fresh);
+    if (fresh && !__atomic_compare_exchange_n(&shelves[shelf], &none, fresh, false, __ATOMIC_ACQ_REL,
+                                              __ATOMIC_ACQUIRE))
+        pages_put(fresh, SHELF_SIZE * sizeof *fresh);
+    return fresh;
+}
+
+/* Returns the first of `count` new ids. */
+static uint32_t reserve(size_t count)
+{
+    const uint64_t limit = (uint64_t)SHELVES * SHELF_SIZE;
+    uint64_t first = count < limit ? __atomic_fetch_add(&next_id, count, __ATOMIC_RELAXED) : limit;
+    if (first + count > limit)
+        return 0;
+    for (size_t shelf = first / SHELF_SIZE; shelf <= (first + count - 1) / SHELF_SIZE; shelf++)
+        if (!stock_shelf(shelf))
+            return 0;
+    return (uint32_t)first;
+}
+
+/* A run of `head` and then `frames`, from the last to the first. */
+static uint32_t make_run(struct key head, const uintptr_t *frames, size_t count)
+{
+    struct owner owner = {0};
+    uint32_t first = reserve(count + 1);
+    if (!first)
+        return 0;
+    *node_at(first) = (struct node){head, .continues = count};
+    for (uint32_t id = first; count--; id++)
+        *node_at(id + 1) =
+            (struct node){{frames[count], id, owner_of(&owner, frames[count])}, .continues = count};
+    return first;
+}
+
+/* Finds the child with this key, or else adds it along with the frames that are to follow. */
+static uint32_t child_of(struct key key, const uintptr_t *frames, size_t count)
+{
+    if (key.parent >= NODE_FIRST_DEFINED && node_at(key.parent)->continues &&
+        key_equal(node_at(key.parent + 1)->key, key))
+        return key.parent + 1;
+    uint64_t hash = hash_bytes(&key, sizeof key, 0);
+    uint32_t *place = &trees[hash >> (64 - TREE_BITS)], run = 0;
+    for (;; hash >>= 1) {
+        uint32_t id = LOAD(*place, ACQUIRE);
+        if (!id && !run && !(run = make_run(key, frames, count)))
+            return 0;
+        /* The release publishes the whole run. One that loses to an equal head stays unused. */
+        if (!id && __atomic_compare_exchange_n(place, &id, run, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
+            return run;
+        if (key_equal(node_at(id)->key, key))
+            return id;
+        place = &node_at(id)->branches[hash & 1];
+    }
+}
+
+uint32_t node_insert(uint32_t parent, const uintptr_t *frames, size_t count)
+{
+    struct owner owner = {0};
+    while (parent && count--)
+        parent =
+            child_of((struct key){frames[count], parent, owner_of(&owner, frames[count])}, frames, count);
+    return parent;
+}
+
+uint32_t node_named(uint32_t parent, uint32_t name)
+{
+    return name ? child_of((struct key){name, parent, OWNER_NAME}, NULL, 0) : 0;
+}
+
+uint32_t node_of_function(uint32_t id)
+{
+    if (id < NODE_FIRST_DEFINED || node_at(id)->key.owner == OWNER_NAME)
+        return id;
+    struct key key = node_at(id)->key;
+    key.address = unwind_function_start(key.address);
+    return child_of(key, NULL, 0);
+}
+
+bool node_exists(uint64_t id)
+{
+    if (id < NODE_FIRST_DEFINED)
+        return id == NODE_ROOT || id == NODE_PARTIAL;
+    return id / SHELF_SIZE < SHELVES && LOAD(shelves[id / SHELF_SIZE], ACQUIRE) &&
+           node_at((uint32_t)id)->key.parent;
+}
+
+static NOINLINE void record_run(uint32_t first, uint32_t last, uint32_t image)
+{
+    unsigned char data[RECORD_NODES * VARINT_ROOM], *at = data;
+    struct key head = node_at(first)->key;
+    struct event event = {REC_NODES, .value = first, .serial = head.parent};
+    struct owner owner = {0};
+    uintptr_t before = 0;
+    if (head.owner == OWNER_NAME)
+        event.name = head.address;
+    for (uint32_t id = first; !event.name && id <= last; id++) {
+        uintptr_t address = node_at(id)->key.address, step = address - before;
+        owner_of(&owner, address); /* a forked child has yet to record the mapping */
+        at = varint_put(at, step << 1 ^ -(step >> 63));
+        before = address;
+    }
+    event.data = (struct text){(const char *)data, (size_t)(at - data)};
+    emit_unasked(&event);
+    /* The release puts the record before the samples of whoever finds the node defined. */
+    for (uint32_t id = first; id <= last; id++)
+        STORE(node_at(id)->image, image, RELEASE);
+}
+
+static bool is_defined(uint32_t id, uint32_t image)
+{
+    return id < NODE_FIRST_DEFINED || LOAD(node_at(id)->image, ACQUIRE) == image;
+}
+
+/* Two threads may record one node at once, and then say the same of it. */
+void node_define(uint32_t id)
+{
+    for (uint32_t image = image_serial(); !is_defined(id, image);) {
+        /* The outermost run that is missing. */
+        uint32_t first = id, last = id;
+        for (uint32_t parent; !is_defined(parent = node_at(first)->key.parent, image); first = parent)
+            if (parent + 1 != first || !node_at(parent)->continues)
+                last = parent;
+        record_run(first, MIN(last, first + RECORD_NODES - 1), image);
+    }
+}

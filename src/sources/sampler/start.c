@@ -1,0 +1,164 @@
+/* Starting and ending the sampling of a process image, at the preload library's word. */
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/parse.h"
+#include "format/rate.h"
+#include "recorder/sink.h"
+#include "sources/sampler/owners.h"
+#include "sources/sampler/sampler.h"
+
+/* NOLINTBEGIN(bugprone-reserved-identifier): only programs that were built with a sanitizer have these. */
+extern void __tsan_init(void) __attribute__((weak));
+extern void __msan_init(void) __attribute__((weak));
+/* NOLINTEND(bugprone-reserved-identifier) */
+
+struct sampler sampler;
+
+static bool is_asked_for(void)
+{
+    const char *off = getenv("ITTPROF_NO_SAMPLE");
+    bool is_off = false;
+    return ittprof_active() && !(off && parse_switch(off, &is_off) && is_off);
+}
+
+static const char *obstacle(void)
+{
+    if (!unwind_available())
+        return "sampling is off: it needs glibc 2.35 or later, to find unwind tables without taking a lock";
+    if (__tsan_init || __msan_init)
+        return "sampling is off in a program built with ThreadSanitizer or MemorySanitizer, which must "
+               "see every signal first";
+    return signal_claim() ? NULL : "sampling is off: the system refused a signal handler";
+}
+
+static void choose_rate(void)
+{
+    static bool said;
+    const char *wish = getenv("ITTPROF_RATE");
+    if (!wish || !*wish || !rate_parse(wish, &sampler.rate)) {
+        sampler.rate = RATE_DEFAULT;
+        if (wish && *wish)
+            sampler_problem(&said, "sampling at the default rate: ITTPROF_RATE takes " RATE_EXPECTED, 0);
+    }
+    sampler.period = SECOND / sampler.rate;
+}
+
+static void begin_image(uint64_t process_counted, uint64_t thread_counted)
+{
+    sampler.pid = (uint32_t)getpid();
+    cpu_open(process_counted);
+    STORE(sampler.running, true, RELAXED);
+    sampled_begin_first(thread_counted);
+}
+
+/* The child makes its file at its first sample, so most that only exec make none. */
+static void after_fork(void)
+{
+    int error = errno;
+    if (sampler.running)
+        begin_image(0, 0);
+    errno = error;
+}
+
+static void begin(void)
+{
+    static bool said;
+    struct guard guard;
+    const char *reason = obstacle();
+    if (reason) {
+        sampler_problem(&said, reason, 0);
+        return;
+    }
+    if (!guard_enter(&guard)) /* makes the file now, before the program can lose the right to */
+        return;
+    bool is_first = sink_is_first_image();
+    guard_leave(&guard);
+    choose_rate();
+    pthread_atfork(NULL, NULL, after_fork);
+    /* The clocks run on through exec, and an earlier image has accounted for its own share. */
+    uint64_t thread = clock_thread_cpu(0), process = is_first ? thread : clock_process_cpu();
+    begin_image(process, thread);
+    cpu_announce(is_first ? thread : 0);
+}
+
+/* Another library's constructor may create a thread before ours have run. */
+static void start(void)
+{
+    static bool started;
+    if (LOAD(started, RELAXED) || __atomic_exchange_n(&started, true, __ATOMIC_RELAXED))
+        return;
+    int error = errno;
+    guest_load();
+    if (is_asked_for())
+        begin();
+    errno = error;
+}
+
+/* Returns whether it was running. */
+static bool stop(void)
+{
+    if (!LOAD(sampler.running, RELAXED) || locals.guarded || (uint32_t)getpid() != sampler.pid ||
+        !__atomic_exchange_n(&sampler.running, false, __ATOMIC_RELAXED))
+        return false;
+    int error = errno;
+    cpu_close();
+    errno = error;
+    return true;
+}
+
+static void finish(void)
+{
+    stop();
+}
+
+static void confine(void)
+{
+    static bool said;
+    if (!stop())
+        return;
+    for (struct sampled *thread = sampled_all(); thread; thread = thread->next)
+        ticker_stop(&thread->ticker);
+    sampler_problem(&said, "sampling stopped where a program restricted its own system calls with seccomp",
+                    0);
+    STORE(sampler.confined, true, RELAXED);
+}
+
+static void at_exit(void *unused)
+{
+    (void)unused;
+    stop();
+}
+
+/* Registered last, this runs after all destructors and just before the recorder tidies the file. */
+__attribute__((destructor(101))) static void unload(void)
+{
+    if (LOAD(sampler.running, RELAXED))
+        __cxa_atexit(at_exit, NULL, NULL);
+}
+
+static void unloading(void)
+{
+    unwind_forget();
+    owners_doubt();
+}
+
+static struct launch *prepare(const pthread_attr_t *attributes, const void *caller)
+{
+    start();
+    return LOAD(sampler.running, RELAXED) ? sampled_prepare(attributes, caller) : NULL;
+}
+
+const struct sampler_hooks ittprof_preload_hooks = {
+    .start = start,
+    .finish = finish,
+    .confine = confine,
+    .unloading = unloading,
+    .thread_prepare = prepare,
+    .thread_begin = sampled_begin,
+    .thread_abandon = sampled_abandon,
+    .set_action = signal_set_action,
+    .set_mask = signal_set_mask,
+    .set_stack = signal_set_stack,
+};
