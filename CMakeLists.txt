@@ -21,6 +21,7 @@ endif()
 
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(DW REQUIRED IMPORTED_TARGET libdw libelf)
+find_library(DEFLATE deflate REQUIRED)
 pkg_check_modules(XXHASH REQUIRED libxxhash)
 
 add_subdirectory(src)

@@ -24,7 +24,7 @@ part(common STATIC base/*.c os/*.c format/*.c run/*.c pairing/*.c export/*_line.
 part(guest OBJECT recorder/*.c sources/itt/*.c sources/jit/jit.c)
 part(store OBJECT store/*.c)
 part(host STATIC host/output.c host/pool.c reader/*.c analysis/*.c export/export*.c)
-target_link_libraries(ip_host PUBLIC ip_common PkgConfig::DW stdc++)
+target_link_libraries(ip_host PUBLIC ip_common PkgConfig::DW ${DEFLATE} stdc++)
 target_sources(ip_host INTERFACE host/host.c) # the allocator, which the common part calls too
 
 # A library that is loaded into other programs: bound at once, never unloaded, and needing only libc.

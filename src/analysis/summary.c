@@ -72,7 +72,7 @@ static void take_span(void *context, const struct span *span, const struct track
     struct thread_row *thread = thread_of(summary, track);
     thread->tasks++;
     thread->busy += self;
-    if (span->path)
+    if (summary->nested)
         add_span(&ARRAY_REACH(summary->paths, span->path + 1)[span->path], span, duration, self);
 }
 
@@ -84,6 +84,14 @@ static void take_entry(void *context, const struct entry *entry, const struct tr
         thread_of(summary, track)->barrier_wait += imbalance.wait;
     else
         values_take(&summary->values, entry);
+}
+
+static void take_sample(void *context, const struct sample *sample, const struct track *track)
+{
+    struct summary *summary = context;
+    profile_take(&summary->profile, sample);
+    if (track && sample->metric == summary->recording->sampling->metrics.items[0] && sample->weight > 0)
+        thread_of(summary, track)->cpu += (uint64_t)MIN(sample->weight, INT64_MAX);
 }
 
 static void take_track(void *context, const struct process *process, const struct track *track)
@@ -208,13 +216,17 @@ static void finish_tree(struct summary *summary)
 void summary_make(struct summary *summary, struct recording *recording, const struct filter *filter,
                   bool tree)
 {
-    *summary = (struct summary){recording, .regions = MAP_OF(struct openmp_row)};
+    *summary = (struct summary){recording, .nested = tree, .regions = MAP_OF(struct openmp_row)};
+    profile_start(&summary->profile, recording, filter);
     values_start(&summary->values, &recording->pool);
     recording_read(recording, filter,
                    &(struct visitor){summary, .paths = tree, .process_begin = take_process, .end = take_span,
-                                     .entry = take_entry, .track = take_track, .code = take_code});
+                                     .entry = take_entry, .sample = take_sample, .track = take_track,
+                                     .code = take_code});
     finish_spans(summary);
-    finish_tree(summary);
+    if (tree)
+        finish_tree(summary);
+    profile_finish(&summary->profile);
     values_finish(&summary->values);
     MAP_EACH (struct openmp_row, row, &summary->regions)
         *ARRAY_ADD(summary->openmp) = *row;
@@ -233,6 +245,7 @@ void summary_free(struct summary *summary)
     for (size_t i = 0; i < COUNT_OF(arrays); i++)
         free(arrays[i]);
     map_clear(&summary->regions);
+    profile_free(&summary->profile);
     values_free(&summary->values);
 }
 

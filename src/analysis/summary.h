@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/durations.h"
+#include "analysis/profile.h"
 #include "analysis/values.h"
 #include "reader/code.h"
 #include "reader/reader.h"
@@ -20,6 +21,7 @@ struct thread_row {
     uint32_t tid;
     const struct text *name;
     uint64_t tasks, busy, waiting; /* `busy` is time inside tasks */
+    uint64_t cpu;                  /* as sampled */
     uint64_t barrier_wait;         /* of the OpenMP region that is under way */
 };
 
@@ -62,8 +64,10 @@ struct summary {
     ARRAY(struct code_row) code;
     ARRAY(struct tree_row) tree;
     struct values values;
+    struct profile profile;
 
     /* While reading. */
+    bool nested; /* `tree` is wanted */
     ARRAY(struct thread_row) threads;
     ARRAY(struct totals) paths;
     struct map regions;

@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "cli/cli.h"
+#include "reader/calls.h"
 
 static const char *format_names(void)
 {
@@ -38,6 +39,8 @@ static bool export(struct recording *recording, const struct filter *filter, con
     if (!output_open(&output, path))
         return false;
     format->write(recording, filter, &output);
+    if (!recording_has_metric(recording, filter->metric))
+        return output_close(&output, false);
     ARRAY_EACH (message, recording->problems.messages)
         say("warning: %s", (*message)->data);
     return output_close(&output, true);

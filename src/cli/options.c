@@ -84,6 +84,10 @@ static size_t gather(struct option_spec *all, const struct option_spec *own, str
             {"domains", 0, "GLOBS", "only these domains; !GLOB leaves some out", option_string,
              &filter->domains},
             {"task", 0, "GLOB", "only these tasks and what is inside them", option_string, &filter->task},
+            {"metric", 0, "NAME", "what samples weigh: cpu, the default, or one that the program defined",
+             option_string, &filter->metric},
+            {"creators", 0, NULL, "put a thread's paths under the call that created it", option_switch,
+             &filter->creators},
         };
         memcpy(all + count, filters, sizeof filters);
         count += COUNT_OF(filters);

@@ -17,23 +17,21 @@ static bool is_filtered(const struct filter *filter)
 static const char *why_empty(const struct report *report)
 {
     const struct recording *recording = report->summary.recording;
-    if (recording->problems.messages.count)
-        return NULL; /* they say why */
-    if (!recording->files.count)
-        return "nothing was recorded, because no process made an ITT call. Programs built on TBB, oneDNN or "
-               "LLVM's "
-               "OpenMP do; GCC's OpenMP does not, so try LD_PRELOAD=libomp.so.5; a static or setuid program, "
-               "or one "
-               "started with a cleared environment, cannot load a collector. docs/itt.md lists the known "
-               "libraries";
+    bool sampled = report->summary.profile.tallies.count;
+    if (recording->problems.lost_events ||
+        (recording->problems.messages.count && !recording->sampling->bystanders && !sampled))
+        return NULL; /* the messages say why */
+    if (recording->files.count == recording->sampling->bystanders)
+        return "no process made an ITT call. Programs built on TBB, oneDNN or LLVM's OpenMP do; GCC's OpenMP "
+               "does not, so try LD_PRELOAD=libomp.so.5; a static or setuid program, or one started with a "
+               "cleared environment, cannot load a collector. docs/itt.md lists the known libraries";
     if (is_filtered(&report->filter))
-        return "nothing matches the filters; try without them";
-    if (recording->started_paused)
-        return "nothing was recorded, because the recording is paused; `ittprof control DIR resume` resumes "
-               "it";
+        return sampled ? "none matches the filters" : "nothing matches the filters; try without them";
+    if (recording->started_paused && !sampled)
+        return "the recording is paused; `ittprof control DIR resume` resumes it";
     return "the program connected but sent no tasks. Some libraries need a switch, such as "
-           "ONEDNN_ITT_TASK_LEVEL=2; "
-           "docs/itt.md lists them. Check also `record --domains`, and whether the program calls __itt_pause";
+           "ONEDNN_ITT_TASK_LEVEL=2; docs/itt.md lists them. Check also `record --domains`, and whether the "
+           "program calls __itt_pause";
 }
 
 static void explain(struct report *report)
@@ -44,12 +42,27 @@ static void explain(struct report *report)
     ARRAY_EACH (row, report->summary.spans)
         split |= row->label->detail != NULL;
     if (why)
-        recording_problem(recording, "%s", why);
+        recording_problem(
+            recording, "%s, because %s",
+            report->summary.profile.tallies.count ? "there are no tasks" : "there is nothing to show", why);
     else if (report->filter.split_by && !split)
         recording_problem(recording,
                           "no span has metadata with the key '%s'; formatted metadata, as oneDNN 3 "
                           "sends, has the key 'metadata'",
                           report->filter.split_by);
+}
+
+static void make_profiles(struct report *report)
+{
+    context_make(&report->context, &report->summary.profile, false);
+    if (report->lines)
+        context_make(&report->line_context, &report->summary.profile, true);
+    if (report->bottom_up) {
+        call_tree_invert(&report->context.tree, &report->callers);
+        call_tree_sort(&report->callers);
+    }
+    if (report->top_down)
+        call_tree_sort(&report->context.tree);
 }
 
 static bool write_report(struct report *report, struct recording *recording)
@@ -58,10 +71,17 @@ static bool write_report(struct report *report, struct recording *recording)
     if (!output_open(&output, NULL))
         return false;
     summary_make(&report->summary, recording, &report->filter, report->tree);
-    explain(report);
-    (report->json ? report_json : report_tables)(report, &output);
+    bool known = recording_has_metric(recording, report->filter.metric);
+    if (known) {
+        make_profiles(report);
+        explain(report);
+        (report->json ? report_json : report_tables)(report, &output);
+    }
+    call_tree_free(&report->callers);
+    context_free(&report->line_context);
+    context_free(&report->context);
     summary_free(&report->summary);
-    return output_close(&output, true);
+    return output_close(&output, known);
 }
 
 int run_report(const struct command *command, int count, char **arguments)
@@ -70,6 +90,11 @@ int run_report(const struct command *command, int count, char **arguments)
     const struct option_spec options[] = {
         {"json", 0, NULL, "write one JSON object, with every row", option_switch, &report.json},
         {"tree", 0, NULL, "show tasks inside the tasks around them", option_switch, &report.tree},
+        {"top-down", 0, NULL, "show the sampled calls as a tree from the root", option_switch,
+         &report.top_down},
+        {"bottom-up", 0, NULL, "show the sampled functions with their callers", option_switch,
+         &report.bottom_up},
+        {"lines", 0, NULL, "show the sampled source lines", option_switch, &report.lines},
         {"by", 0, "KEY", "split spans by their metadata of this key", option_string, &report.filter.split_by},
         {"top", 'n', "ROWS", "rows in each table, or 0 for all; by default 20", option_count, &report.top},
         {0},

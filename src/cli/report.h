@@ -1,14 +1,28 @@
 #pragma once
 
 #include "analysis/summary.h"
-#include "host/output.h"
+#include "cli/json.h"
+#include "cli/table.h"
 
 struct report {
     struct summary summary;
     struct filter filter;
-    bool json, tree;
-    size_t top; /* rows in a table, or 0 for all */
+    bool json, tree, top_down, bottom_up, lines;
+    size_t top;                           /* rows in a table, or 0 for all */
+    struct context context, line_context; /* the latter only with `lines` */
+    struct call_tree callers;             /* only with `bottom_up` */
 };
+
+enum { TREE_ROWS_PER_ROW = 5 }; /* a tree needs more rows than a list */
 
 void report_tables(struct report *report, struct output *output);
 void report_json(struct report *report, struct output *output);
+
+/* Counts one more row, and says whether it is to be shown. */
+bool report_next_row(struct table *table, const struct report *report);
+void report_add_label(struct table *table, const struct label *label, size_t depth);
+
+/* The parts that come from samples. */
+void report_profile_heading(const struct report *report, struct output *output);
+void report_profile_tables(const struct report *report, struct output *output);
+void report_profile_json(const struct report *report, struct json *json);

@@ -18,6 +18,7 @@ static void write_process(struct json *json, const struct process_row *row)
         json_unsigned(json, "tasks", thread->tasks);
         json_unsigned(json, "task_ns", thread->busy);
         json_unsigned(json, "wait_ns", thread->waiting);
+        json_unsigned(json, "cpu_ns", thread->cpu);
     }
 }
 
@@ -161,6 +162,7 @@ void report_json(struct report *report, struct output *output)
             write_totals(json, row->label, &row->totals);
         }
     }
+    report_profile_json(report, json);
     JSON_ROWS (json, "sync", row, summary->sync)
         write_sync(json, row);
     JSON_ROWS (json, "openmp", row, summary->openmp)

@@ -3,15 +3,12 @@
 #include "cli/report.h"
 #include "cli/table.h"
 
-#define COLUMNS(...) ((const char *const[]){__VA_ARGS__, NULL})
-
-/* Counts one more row, and says whether it is to be shown. */
-static bool next_row(struct table *table, const struct report *report)
+bool report_next_row(struct table *table, const struct report *report)
 {
     return ++table->rows <= report->top || !report->top;
 }
 
-static void add_label(struct table *table, const struct label *label, size_t depth)
+void report_add_label(struct table *table, const struct label *label, size_t depth)
 {
     enum { DEEPEST_INDENT = 40 };
     /* A frame's domain is its name. */
@@ -36,7 +33,7 @@ static void print_spans(struct report *report, struct output *output)
 {
     struct table table = {"Tasks", COLUMNS("total", "self", "count", "min", "median", "p99", "max", "<name")};
     ARRAY_EACH (row, report->summary.spans) {
-        if (row->label->kind == KIND_WAIT || !next_row(&table, report))
+        if (row->label->kind == KIND_WAIT || !report_next_row(&table, report))
             continue;
         struct durations *durations = &row->durations;
         uint64_t times[] = {durations->min, durations_percentile(durations, 50),
@@ -44,7 +41,7 @@ static void print_spans(struct report *report, struct output *output)
         add_totals(&table, &row->totals);
         for (size_t i = 0; i < COUNT_OF(times); i++)
             table_number(&table, durations->count ? show_time(times[i]) : (struct shown){"-"});
-        add_label(&table, row->label, 0);
+        report_add_label(&table, row->label, 0);
     }
     table_print(&table, output);
 }
@@ -52,12 +49,12 @@ static void print_spans(struct report *report, struct output *output)
 static void print_tree(const struct report *report, struct output *output)
 {
     struct table table = {"Tasks, nested", COLUMNS("total", "self", "count", "<name")};
-    size_t limit = 5 * report->top; /* a tree needs more rows than a list */
+    size_t limit = TREE_ROWS_PER_ROW * report->top;
     ARRAY_EACH (row, report->summary.tree) {
         if (++table.rows > limit && limit)
             continue;
         add_totals(&table, &row->totals);
-        add_label(&table, row->label, row->depth);
+        report_add_label(&table, row->label, row->depth);
     }
     table_print(&table, output);
 }
@@ -67,7 +64,7 @@ static void print_openmp(const struct report *report, struct output *output)
     struct table table = {"OpenMP regions",
                           COLUMNS("total", "count", "threads", "barrier wait", "imbalance", "<region")};
     ARRAY_EACH (row, report->summary.openmp) {
-        if (!next_row(&table, report))
+        if (!report_next_row(&table, report))
             continue;
         table_number(&table, show_time(row->total));
         table_number(&table, show_count(row->count));
@@ -85,7 +82,7 @@ static void print_sync(const struct report *report, struct output *output)
                           COLUMNS("waited", "waits", "longest", "held", "holds", "<type", "<object")};
     ARRAY_EACH (row, report->summary.sync) {
         /* An address that nobody named or waited on says nothing. */
-        if ((!row->waits && strncmp(row->key.name->data, "0x", 2) == 0) || !next_row(&table, report))
+        if ((!row->waits && strncmp(row->key.name->data, "0x", 2) == 0) || !report_next_row(&table, report))
             continue;
         table_number(&table, show_time(row->wait));
         table_number(&table, show_count(row->waits));
@@ -127,7 +124,7 @@ static void add_value_cells(struct table *table, const struct value_row *row)
         table_number(table, show_bytes(row->bytes));
         table_number(table, show_count(row->frees));
     }
-    add_label(table, &(struct label){row->key.domain, row->key.name, .kind = KIND_TASK}, 0);
+    report_add_label(table, &(struct label){row->key.domain, row->key.name, .kind = KIND_TASK}, 0);
     if (row->key.class == VALUES_HISTOGRAM || row->key.class == VALUES_METADATA)
         table_text(table, context_of(row, row->key.class == VALUES_HISTOGRAM ? "y" : NULL));
 }
@@ -142,7 +139,7 @@ static void print_values(const struct report *report, struct output *output)
     };
     for (size_t class = 0; class < VALUE_CLASSES; class ++) {
         ARRAY_EACH (row, report->summary.values.sorted[class]) {
-            if (!next_row(&tables[class], report))
+            if (!report_next_row(&tables[class], report))
                 continue;
             table_number(&tables[class], show_count(row->count));
             add_value_cells(&tables[class], row);
@@ -160,7 +157,8 @@ static int compare_threads(const void *left, const void *right)
 {
     const struct thread_row *a = ((const struct thread_line *)left)->thread,
                             *b = ((const struct thread_line *)right)->thread;
-    return a->busy != b->busy ? ORDER(b->busy, a->busy) : ORDER(a->tid, b->tid);
+    int order = a->busy != b->busy ? ORDER(b->busy, a->busy) : ORDER(b->cpu, a->cpu);
+    return order ? order : ORDER(a->tid, b->tid);
 }
 
 static struct shown show_id(uint32_t id)
@@ -172,17 +170,18 @@ static struct shown show_id(uint32_t id)
 
 static void print_threads(const struct report *report, struct output *output)
 {
-    struct table table = {"Threads",
-                          COLUMNS("in tasks", "waiting", "tasks", "pid", "tid", "<process", "<thread")};
+    struct table table = {
+        "Threads", COLUMNS("cpu", "in tasks", "waiting", "tasks", "pid", "tid", "<process", "<thread")};
     ARRAY(struct thread_line) lines = {0};
     ARRAY_EACH (row, report->summary.processes)
         ARRAY_EACH (thread, row->threads)
-            if (thread->tasks || thread->waiting)
+            if (thread->tasks || thread->waiting || thread->cpu)
                 *ARRAY_ADD(lines) = (struct thread_line){&row->process, thread};
     ARRAY_SORT(lines, compare_threads);
     ARRAY_EACH (line, lines) {
-        if (!next_row(&table, report))
+        if (!report_next_row(&table, report))
             continue;
+        table_number(&table, line->thread->cpu ? show_time(line->thread->cpu) : (struct shown){"-"});
         table_number(&table, show_time(line->thread->busy));
         table_number(&table, show_time(line->thread->waiting));
         table_number(&table, show_count(line->thread->tasks));
@@ -238,10 +237,12 @@ static void print_notes(const struct summary *summary, struct output *output)
 void report_tables(struct report *report, struct output *output)
 {
     print_heading(&report->summary, output);
+    report_profile_heading(report, output);
     if (report->tree)
         print_tree(report, output);
     else
         print_spans(report, output);
+    report_profile_tables(report, output);
     print_openmp(report, output);
     print_sync(report, output);
     print_values(report, output);

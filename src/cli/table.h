@@ -5,6 +5,8 @@
 #include "host/host.h"
 #include "host/output.h"
 
+#define COLUMNS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
 struct table {
     const char *title;
     /* Headings, of which the last is NULL. One that starts with '<' is of text, and aligned left. */

@@ -13,5 +13,6 @@ struct format {
 /* The default comes first, and one without a name last. */
 extern const struct format formats[];
 
+void export_folded(struct recording *recording, const struct filter *filter, struct output *output);
 void export_json(struct recording *recording, const struct filter *filter, struct output *output);
 void export_text(struct recording *recording, const struct filter *filter, struct output *output);

@@ -36,3 +36,17 @@ void *array_grow(void *items, size_t *count, size_t *capacity, size_t size, size
          item++)
 #define ARRAY_SORT(array, compare) \
     ((array).count ? qsort((array).items, (array).count, sizeof *(array).items, compare) : (void)0)
+
+/* The first index `i` below `count` for which `is_before` is false, or `count`. It must stay false after. */
+#define LOWER_BOUND(i, count, is_before)              \
+    ({                                                \
+        size_t low_ = 0;                              \
+        for (size_t high_ = (count); low_ < high_;) { \
+            size_t i = (low_ + high_) / 2;            \
+            if (is_before)                            \
+                low_ = (i) + 1;                       \
+            else                                      \
+                high_ = (i);                          \
+        }                                             \
+        low_;                                         \
+    })

@@ -36,6 +36,7 @@ struct span {
     bool recursive;   /* inside a task of the same label */
     bool selected;    /* chosen by --task, or inside a task that is */
     bool announced;
+    bool has_path; /* `path` was set for a sample */
 };
 
 struct entry {

@@ -195,7 +195,7 @@ void code_take(struct code_map *code, const struct entry *entry)
         add(code,
             (struct code_range){event->address, event->size,
                                 pool_intern(code->pool, text_of(basename(path->data))), &no_text, path,
-                                entry->time},
+                                entry->time, .is_module = true},
             NULL);
         break;
     case REC_MODULE_UNLOAD:

@@ -17,6 +17,7 @@ struct code_range {
     struct code_range *host;    /* the method that it is inlined into, or NULL */
     struct code_range *inlined; /* the first method inlined into it */
     struct code_range *next_inlined, *next_of_owner;
+    bool is_module; /* a whole file, not a function */
 };
 
 struct code_map {

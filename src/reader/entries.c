@@ -219,6 +219,11 @@ void entries_take(struct replay *replay, struct stack *thread, struct stack **cu
     if (event->at_ns || event->at)
         time =
             event->at_ns ? timeline_time_of_ns(timeline, event->at_ns) : timeline_time(timeline, event->at);
+    replay->last_time = MAX(replay->last_time, time);
+    if (event_info(event)->action == DO_SAMPLING) {
+        calls_take(replay, thread, *current, event, time);
+        return;
+    }
     struct entry entry = {event,
                           time,
                           event->since ? timeline_time(timeline, event->since) : 0,
@@ -228,7 +233,6 @@ void entries_take(struct replay *replay, struct stack *thread, struct stack **cu
                           string_text(replay, event->name),
                           string_text(replay, event->label)};
     uint64_t scratch[4];
-    replay->last_time = MAX(replay->last_time, time);
     replay->calling = thread;
     clients_take(replay, &entry, event, scratch);
     act(replay, thread, current, &entry);

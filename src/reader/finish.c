@@ -1,11 +1,13 @@
 /* A process that was killed, or whose threads outlived its exit handlers, could not tidy its own file. */
 #include "reader/finish.h"
 
+#include <errno.h>
 #include <unistd.h>
 
 #include "os/file.h"
 #include "os/process.h"
 #include "reader/index.h"
+#include "reader/keep.h"
 
 /* Nobody counted the tasks of such a chunk, so it is marked as one that has to be read. */
 static void seal_chunks(struct index *index)
@@ -49,5 +51,8 @@ uint64_t recording_finish(struct recording *recording)
         size += index.data_end;
         index_close(&index);
     }
+    if (!recording_keep_names(recording))
+        say("warning: the names of functions could not be stored (%s), so reading needs the program's files",
+            strerror(errno));
     return size;
 }

@@ -14,6 +14,11 @@ static inline struct chunk *header_of(const struct located_chunk *located)
     return (struct chunk *)located->bytes;
 }
 
+static inline bool chunk_has_only_plain_tasks(const struct chunk *chunk)
+{
+    return chunk->seal && !(chunk->flags & CHUNK_GENERAL);
+}
+
 struct index {
     struct recording *recording;
     const char *name;

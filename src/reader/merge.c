@@ -48,11 +48,6 @@ static void lose_track(struct replay *replay, struct cursor *cursor)
     cursor->at = cursor->end;
 }
 
-static bool has_only_plain_tasks(const struct chunk *chunk)
-{
-    return chunk->seal && !(chunk->flags & CHUNK_GENERAL);
-}
-
 /* A chunk after the window need not be read, nor one before it whose tasks all end before it too. */
 static void mark_skippable(const struct replay *replay, struct located_chunk *first,
                            struct located_chunk *last)
@@ -60,7 +55,7 @@ static void mark_skippable(const struct replay *replay, struct located_chunk *fi
     uint64_t ending = 0; /* open tasks that are known to end before the window */
     for (size_t left = (size_t)(last - first) + 1; left--;) {
         const struct chunk *chunk = header_of(&first[left]);
-        bool plain = has_only_plain_tasks(chunk);
+        bool plain = chunk_has_only_plain_tasks(chunk);
         bool before = plain && timeline_time(&replay->timeline, chunk->last) < replay->filter->from;
         first[left].skippable =
             before ? chunk->opened <= ending
@@ -167,7 +162,7 @@ static bool run(struct replay *replay, struct cursor *cursor, uint64_t *until)
 static void find_name(struct replay *replay, struct cursor *cursor)
 {
     for (const struct located_chunk *located = cursor->next; located <= cursor->last_chunk; located++) {
-        size_t size = has_only_plain_tasks(header_of(located))
+        size_t size = chunk_has_only_plain_tasks(header_of(located))
                           ? 0
                           : index_read(&replay->index, located, &cursor->buffer);
         struct event event;

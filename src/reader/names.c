@@ -24,7 +24,8 @@ static bool define(struct replay *replay, const struct event *event, uint64_t id
     if (event->type == REC_COMMAND)
         take_command(replay, event->data);
     else if (event->type == REC_FUNCTION)
-        text = symbols_function(replay->symbols, event->data, event->serial, event->address);
+        ARRAY_REACH(replay->strings, event->value + 1)
+        [event->value].function = symbols_function(symbols_of(replay->recording), event);
     else if (event->type == REC_STRING || event->type == REC_DOMAIN)
         text = pool_intern(&replay->recording->pool, event->data);
 
@@ -55,6 +56,11 @@ void names_load(struct replay *replay)
             }
     }
     free(buffer);
+    if (replay->recording->symbols)
+        symbols_resolve(replay->recording->symbols, 1 << ORIGIN_ENTRIES, NULL, NULL);
+    ARRAY_EACH (string, replay->strings)
+        if (string->function)
+            string->text = string->function->frames->function;
 }
 
 static const struct text *known_or_lost(const struct replay *replay, uint64_t id, const struct text *text)

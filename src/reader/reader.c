@@ -15,7 +15,9 @@ static void read_process(struct replay *replay)
         visitor->process_begin(visitor->context, &replay->process);
 
     entries_start(replay);
+    calls_start(replay);
     merge_threads(replay);
+    calls_finish(replay);
     entries_finish(replay);
     ARRAY_EACH (range, replay->code.ranges)
         if (visitor->code)
@@ -31,13 +33,9 @@ static void read_process(struct replay *replay)
 
 void recording_read(struct recording *recording, const struct filter *filter, const struct visitor *visitor)
 {
-    struct symbols *symbols = symbols_new(recording);
+    sampling_of(recording);
     ARRAY_EACH (file, recording->files) {
-        struct replay replay = {recording,
-                                filter,
-                                visitor,
-                                symbols,
-                                visitor->attributes || filter->split_by,
+        struct replay replay = {recording, filter, visitor, visitor->attributes || filter->split_by,
                                 .last_time = -TIME_LIMIT};
         if (!index_open(&replay.index, recording, *file, false))
             continue;
@@ -46,5 +44,6 @@ void recording_read(struct recording *recording, const struct filter *filter, co
             read_process(&replay);
         index_close(&replay.index);
     }
-    symbols_free(symbols);
+    if (recording->symbols)
+        symbols_resolve(recording->symbols, ALL_ORIGINS, NULL, NULL);
 }

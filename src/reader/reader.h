@@ -12,6 +12,8 @@ struct filter {
     /* Each is NULL, or as the user typed it. The first three are lists. */
     const char *pids, *ranks, *threads, *domains, *task;
     const char *split_by; /* the key of the metadata whose values split labels */
+    const char *metric;   /* that profiles are of; NULL is CPU time */
+    bool creators;        /* in profiles, a thread's paths hang under the call that created it */
 };
 
 #define NO_FILTER ((struct filter){.from = INT64_MIN, .to = INT64_MAX})
@@ -31,6 +33,7 @@ struct track {
 };
 
 struct code_range;
+struct sample;
 
 /* Any function may be NULL. What it is given lasts only for the call, but for names and labels. */
 struct visitor {
@@ -44,6 +47,8 @@ struct visitor {
     /* `track` is NULL for a span that is not of one thread. */
     void (*end)(void *context, const struct span *span, const struct track *track);
     void (*entry)(void *context, const struct entry *entry, const struct track *track);
+    /* `track` is NULL if the sample's thread left no record of its own. Calls get their names last. */
+    void (*sample)(void *context, const struct sample *sample, const struct track *track);
     /* These come after the process's spans. */
     void (*track)(void *context, const struct process *process, const struct track *track);
     void (*code)(void *context, const struct process *process, const struct code_range *code);

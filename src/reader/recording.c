@@ -6,6 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "reader/calls.h"
+
 void recording_problem(struct recording *recording, const char *format, ...)
 {
     enum { MESSAGE_LIMIT = 100 };
@@ -154,6 +156,8 @@ bool recording_open(struct recording *recording, const char *folder)
 
 void recording_close(struct recording *recording)
 {
+    symbols_free(recording->symbols);
+    sampling_free(recording->sampling);
     free(recording->files.items);
     free(recording->paths.items);
     free(recording->problems.messages.items);

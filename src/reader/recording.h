@@ -35,6 +35,8 @@ struct recording {
     struct map labels, path_ids;
     ARRAY(struct path) paths;
     struct problems problems;
+    struct symbols *symbols;   /* see symbols_of() */
+    struct sampling *sampling; /* see sampling_of() */
 };
 
 /* Without a `folder`, opens the newest recording in the current one. Close it even after a failure. */

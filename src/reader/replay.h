@@ -2,6 +2,7 @@
 #pragma once
 
 #include "pairing/pairing.h"
+#include "reader/calls.h"
 #include "reader/code.h"
 #include "reader/reader.h"
 #include "reader/timeline.h"
@@ -18,10 +19,12 @@ struct stack {
     uint32_t *latest; /* for each hash of a label, the innermost shown task with it, plus one */
     struct pairing_thread pairing;
     int64_t last_time; /* of the thread's last record, once that is read */
+    uint32_t creator;  /* the call that created the thread, or 0 */
 };
 
 struct string {
     const struct text *text;
+    const struct site *function; /* that gives the text, if any */
     /* The label of the latest task with this name, and the id of its domain. */
     const struct label *label;
     uint64_t domain;
@@ -31,7 +34,6 @@ struct replay {
     struct recording *recording;
     const struct filter *filter;
     const struct visitor *visitor;
-    struct symbols *symbols;
     bool attributes;
 
     struct process process;
@@ -47,6 +49,7 @@ struct replay {
     struct map groups, better_names; /* of clients.c */
     struct pairing pairing;
     struct code_map code;
+    struct calls calls;
     struct stack *calling; /* the thread whose record is being handled, or NULL */
     int64_t last_time;
 };

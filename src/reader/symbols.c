@@ -1,42 +1,21 @@
 #include "reader/symbols.h"
 
-#include <elfutils/libdwfl.h>
-#include <sys/stat.h>
-
-#include "base/hash.h"
+#include "reader/binary.h"
+#include "reader/names_file.h"
+#include "reader/perf_map.h"
 
 /* NOLINTNEXTLINE(bugprone-reserved-identifier): the C++ ABI's demangler. */
 char *__cxa_demangle(const char *symbol, char *buffer, size_t *length, int *status);
 
-struct module_file {
-    struct {
-        const struct text *path;
-        uint64_t build;
-    } key;
-    bool opened;
-    Dwfl *session;
-    Dwfl_Module *module; /* NULL if it cannot be used */
+struct known_origin {
+    struct origin_key key;
+    struct origin *origin;
 };
 
-struct symbols {
-    struct recording *recording;
-    struct map files;
+struct known_site {
+    uint64_t key;
+    struct site *site;
 };
-
-struct symbols *symbols_new(struct recording *recording)
-{
-    struct symbols *symbols = memory_get(sizeof *symbols);
-    *symbols = (struct symbols){recording, MAP_OF(struct module_file)};
-    return symbols;
-}
-
-void symbols_free(struct symbols *symbols)
-{
-    MAP_EACH (struct module_file, file, &symbols->files)
-        dwfl_end(file->session);
-    map_clear(&symbols->files);
-    free(symbols);
-}
 
 const struct text *demangled(struct pool *pool, const char *symbol)
 {
@@ -46,36 +25,140 @@ const struct text *demangled(struct pool *pool, const char *symbol)
     return name;
 }
 
-static void open_file(struct symbols *symbols, struct module_file *file)
+struct symbols *symbols_of(struct recording *recording)
 {
-    static const Dwfl_Callbacks callbacks = {.find_debuginfo = dwfl_standard_find_debuginfo,
-                                             .section_address = dwfl_offline_section_address};
-    const char *path = file->key.path->data;
-    struct stat status;
-    file->opened = true;
-    if (stat(path, &status) == 0 && S_ISREG(status.st_mode) && (file->session = dwfl_begin(&callbacks))) {
-        file->module = dwfl_report_elf(file->session, path, path, -1, 0, true);
-        dwfl_report_end(file->session, NULL, NULL);
+    if (!recording->symbols) {
+        recording->symbols = memory_get(sizeof *recording->symbols);
+        *recording->symbols =
+            (struct symbols){recording, MAP_OF(struct known_origin), .covered = MAP_OF(struct covered)};
+        names_files_load(recording->symbols);
     }
-    const unsigned char *id = (const unsigned char *)"";
-    GElf_Addr place;
-    int length = file->module ? dwfl_module_build_id(file->module, &id, &place) : 0;
-    if (!file->module || hash_bytes(id, (size_t)MAX(length, 0), 0) != file->key.build) {
-        recording_problem(symbols->recording,
-                          "%s is gone or has been rebuilt, so its functions have no names", path);
-        file->module = NULL;
-    }
+    return recording->symbols;
 }
 
-const struct text *symbols_function(struct symbols *symbols, struct text path, uint64_t build,
-                                    uint64_t offset)
+void symbols_free(struct symbols *symbols)
+{
+    if (!symbols)
+        return;
+    MAP_EACH (struct known_origin, known, &symbols->origins) {
+        map_clear(&known->origin->sites);
+        free(known->origin->wanted.items);
+    }
+    map_clear(&symbols->origins);
+    map_clear(&symbols->covered);
+    free(symbols);
+}
+
+struct origin *symbols_origin(struct symbols *symbols, struct origin_key key)
 {
     struct pool *pool = &symbols->recording->pool;
-    struct module_file *file =
-        map_get(&symbols->files, &(struct module_file){{pool_intern(pool, path), build}});
-    if (!file->opened)
-        open_file(symbols, file);
-    const char *symbol = file->module ? dwfl_module_addrname(file->module, offset) : NULL;
-    return symbol ? demangled(pool, symbol)
-                  : pool_format(pool, "%s+0x%lx", basename(file->key.path->data), offset);
+    struct known_origin *known = map_get(&symbols->origins, &key);
+    if (!known->origin) {
+        const char *module = key.kind == ORIGIN_PERF_MAP ? "[jit]" : basename(key.path->data);
+        known->origin = pool_get(pool, sizeof *known->origin);
+        *known->origin =
+            (struct origin){key, pool_intern(pool, text_of(module)), .sites = MAP_OF(struct known_site)};
+    }
+    return known->origin;
+}
+
+struct site *symbols_new_site(struct symbols *symbols, const struct text *module, const struct frame *frames,
+                              uint32_t frame_count)
+{
+    struct site *site = pool_get(&symbols->recording->pool, sizeof *site);
+    *site = (struct site){module, frames, frame_count, symbols->site_count++};
+    return site;
+}
+
+static bool is_ours(const struct origin *origin)
+{
+    const char *name = origin->module->data;
+    return origin->key.kind == ORIGIN_CODE &&
+           (strncmp(name, "libittprof.so", 13) == 0 || strncmp(name, "libittprof-", 11) == 0);
+}
+
+const struct site *symbols_site(struct symbols *symbols, struct origin *origin, uint64_t address,
+                                const struct frame *frames, uint32_t frame_count)
+{
+    struct known_site *known = map_get(&origin->sites, &address);
+    if (!known->site) {
+        known->site = symbols_new_site(symbols, origin->module, frames, frame_count);
+        known->site->ours = !frames && is_ours(origin);
+        if (!frames && !known->site->ours)
+            *ARRAY_ADD(origin->wanted) = (struct wanted){address, known->site};
+    }
+    return known->site;
+}
+
+const struct site *symbols_function(struct symbols *symbols, const struct event *event)
+{
+    struct origin_key key = {pool_intern(&symbols->recording->pool, event->data), event->serial,
+                             ORIGIN_ENTRIES};
+    return symbols_site(symbols, symbols_origin(symbols, key), event->address, NULL, 0);
+}
+
+struct wanted *wanted_from(const struct origin *origin, uint64_t address)
+{
+    struct wanted *all = origin->wanted.items;
+    return all + LOWER_BOUND(i, origin->wanted.count, all[i].address < address);
+}
+
+static int compare_wanted(const void *left, const void *right)
+{
+    return ORDER(((const struct wanted *)left)->address, ((const struct wanted *)right)->address);
+}
+
+static const struct text *function_of(struct pool *pool, const struct origin *origin,
+                                      const struct wanted *wanted)
+{
+    if (wanted->function)
+        return wanted->function;
+    return origin->key.kind == ORIGIN_PERF_MAP
+               ? pool_intern(pool, TEXT("[unknown]"))
+               : pool_format(pool, "%s+0x%lx", origin->module->data, wanted->address);
+}
+
+/* A frame's line is where it calls the next one. */
+static void set_frames(struct pool *pool, const struct origin *origin, const struct wanted *wanted)
+{
+    uint32_t count = 1;
+    for (const struct inlined *each = wanted->innermost; each; each = each->outer)
+        count++;
+    struct frame *frames = pool_get(pool, count * sizeof *frames), *frame = frames + count - 1;
+    *frame = (struct frame){NULL, wanted->file ? wanted->file : &no_text, wanted->line};
+    for (const struct inlined *each = wanted->innermost; each; each = each->outer) {
+        frame->function = each->function;
+        *--frame = (struct frame){NULL, each->call_file, each->call_line};
+    }
+    frame->function = function_of(pool, origin, wanted);
+    wanted->site->frames = frames;
+    wanted->site->frame_count = count;
+}
+
+static void resolve(struct recording *recording, struct origin *origin)
+{
+    struct pool scratch = {0};
+    ARRAY_SORT(origin->wanted, compare_wanted);
+    if (origin->key.kind == ORIGIN_PERF_MAP)
+        perf_map_read(origin, &recording->pool);
+    else if (origin->missing || (origin->missing = !binary_read(origin, &recording->pool, &scratch)))
+        recording_problem(recording, "%s is gone or has been rebuilt, so its functions have no names",
+                          origin->key.path->data);
+    ARRAY_EACH (wanted, origin->wanted)
+        set_frames(&recording->pool, origin, wanted);
+    pool_clear(&scratch);
+}
+
+void symbols_resolve(struct symbols *symbols, unsigned kinds,
+                     void (*resolved)(void *context, const struct origin *origin), void *context)
+{
+    MAP_EACH (struct known_origin, known, &symbols->origins) {
+        struct origin *origin = known->origin;
+        if (!origin->wanted.count || !(kinds >> origin->key.kind & 1))
+            continue;
+        resolve(symbols->recording, origin);
+        if (resolved && !origin->missing)
+            resolved(context, origin);
+        origin->wanted.count = 0;
+    }
 }

@@ -70,6 +70,21 @@ void stack_announce(struct replay *replay, struct stack *stack)
     }
 }
 
+uint32_t stack_path(struct replay *replay, struct stack *stack)
+{
+    uint32_t place = stack->depth;
+    while (place && !stack->tasks[place - 1].has_path)
+        place--;
+    uint32_t path = place ? stack->tasks[place - 1].path : 0;
+    for (; place < stack->depth; place++) {
+        struct span *task = &stack->tasks[place];
+        task->path = path =
+            task_is_shown(stack, task) ? path_for(replay->recording, path, task->label) : path;
+        task->has_path = true;
+    }
+    return path;
+}
+
 void stack_hide(struct stack *stack, uint64_t count)
 {
     if (!count)
@@ -81,7 +96,7 @@ void stack_hide(struct stack *stack, uint64_t count)
     hidden->serial = count;
     hidden->children = 0;
     hidden->selected = stack->depth > 1 && hidden[-1].selected;
-    hidden->announced = hidden->has_ids = false;
+    hidden->announced = hidden->has_path = hidden->has_ids = false;
 }
 
 /* The time of the tasks inside a hidden one goes to the task around it. */

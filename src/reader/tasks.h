@@ -7,6 +7,8 @@
 void stack_grow(struct stack *stack);
 /* Delivers the begins of the shown tasks from the bottom of the stack that have not had theirs. */
 void stack_announce(struct replay *replay, struct stack *stack);
+/* The path of the shown tasks that are open. It costs only as much as has changed since the last call. */
+uint32_t stack_path(struct replay *replay, struct stack *stack);
 void stack_hide(struct stack *stack, uint64_t count);
 void stack_pop_hidden(struct replay *replay, struct stack *stack);
 void stack_free(struct stack *stack);
@@ -67,7 +69,7 @@ static ALWAYS_INLINE void stack_push(struct replay *replay, struct stack *stack,
     task->domain = label->domain;
     task->name = label->name;
     task->selected = label->chosen || (outer && outer->selected);
-    task->announced = false;
+    task->announced = task->has_path = false;
     task->has_ids = ids;
     if (ids) {
         task->id = ids->id;

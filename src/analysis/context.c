@@ -1,0 +1,166 @@
+/* Makes the calling context tree from the recording's calls, which are instructions of single processes. */
+#include "analysis/profile.h"
+
+struct known_place {
+    struct place key;
+    uint32_t index_plus_one;
+};
+
+/* A call's node depends on the node that its thread hangs under. */
+struct memo {
+    uint32_t node, base_plus_one;
+};
+
+struct builder {
+    struct context *context;
+    struct recording *recording;
+    const struct call *calls;
+    bool by_line;
+    struct map places;
+    ARRAY(uint32_t) frame_places; /* those of each site's frames in a row */
+    ARRAY(uint32_t) site_rows;    /* where each site's row begins, plus one */
+    ARRAY(uint32_t) pending;
+    struct memo *memos;
+};
+
+static uint32_t place_index(struct builder *builder, struct place place)
+{
+    struct known_place *known = map_get(&builder->places, &place);
+    if (!known->index_plus_one) {
+        *ARRAY_ADD(builder->context->places) = place;
+        known->index_plus_one = (uint32_t)builder->context->places.count;
+    }
+    return known->index_plus_one - 1;
+}
+
+static uint32_t add_label(struct builder *builder, uint32_t parent, const char *name)
+{
+    struct place place = {pool_intern(&builder->recording->pool, text_of(name)), &no_text, &no_text};
+    return call_tree_child(&builder->context->tree, parent, place_index(builder, place));
+}
+
+static uint32_t add_frames(struct builder *builder, uint32_t node, const struct site *site)
+{
+    uint32_t *row = &ARRAY_REACH(builder->site_rows, (size_t)site->index + 1)[site->index];
+    if (!*row) {
+        *row = (uint32_t)builder->frame_places.count + 1;
+        for (uint32_t i = 0; i < site->frame_count; i++) {
+            const struct frame *frame = &site->frames[i];
+            struct place place = {frame->function, site->module, builder->by_line ? frame->file : &no_text,
+                                  builder->by_line ? frame->line : 0};
+            *ARRAY_ADD(builder->frame_places) = place_index(builder, place);
+        }
+    }
+    for (uint32_t i = 0; i < site->frame_count; i++)
+        node = call_tree_child(&builder->context->tree, node, builder->frame_places.items[*row - 1 + i]);
+    return node;
+}
+
+/* The node of a call, with whole paths starting under `base`. */
+static uint32_t node_of(struct builder *builder, uint32_t base, uint32_t call)
+{
+    for (; call > NODE_UNSAMPLED && builder->memos[call].base_plus_one != base + 1;
+         call = builder->calls[call].parent)
+        *ARRAY_ADD(builder->pending) = call;
+    uint32_t node = call == NODE_ROOT        ? base
+                    : call == NODE_PARTIAL   ? add_label(builder, 0, "[partial]")
+                    : call == NODE_UNSAMPLED ? add_label(builder, 0, "[unsampled]")
+                                             : builder->memos[call].node;
+    while (builder->pending.count) {
+        call = builder->pending.items[--builder->pending.count];
+        node = add_frames(builder, node, builder->calls[call].site);
+        builder->memos[call] = (struct memo){node, base + 1};
+    }
+    return node;
+}
+
+/* For each call that created a thread, its node under the creators of its own thread. The caller frees it. */
+static uint32_t *place_creators(struct builder *builder, const struct profile *profile, size_t count)
+{
+    uint32_t *bases = memory_get(count * sizeof *bases);
+    MAP_EACH (struct sample_tally, tally, &profile->tallies)
+        for (uint32_t call = tally->key.creator; call && !bases[call]; call = builder->calls[call].creator)
+            bases[call] = true;
+    for (uint32_t call = 1; call < count; call++)
+        if (bases[call])
+            bases[call] = node_of(builder, bases[builder->calls[call].creator], call);
+    return bases;
+}
+
+static int compare_tallies(const void *left, const void *right)
+{
+    const struct sample_tally *a = left, *b = right;
+    int order = ORDER(a->key.creator, b->key.creator);
+    order = order ? order : ORDER(a->key.call, b->key.call);
+    return order ? order : ORDER(a->key.path, b->key.path);
+}
+
+static int compare_stacks(const void *left, const void *right)
+{
+    const struct stack_row *a = left, *b = right;
+    return a->key.path != b->key.path ? ORDER(a->key.path, b->key.path) : ORDER(a->key.node, b->key.node);
+}
+
+static void merge_stacks(struct context *context)
+{
+    ARRAY_SORT(context->stacks, compare_stacks);
+    size_t kept = 0;
+    ARRAY_EACH (stack, context->stacks)
+        if (kept && compare_stacks(stack, &context->stacks.items[kept - 1]) == 0)
+            context->stacks.items[kept - 1].weight += stack->weight;
+        else
+            context->stacks.items[kept++] = *stack;
+    context->stacks.count = kept;
+}
+
+/* ittprof's own frames are left out of paths, but the time spent in them is shown. */
+static void add_tally(struct builder *builder, uint32_t base, const struct sample_tally *tally)
+{
+    struct context *context = builder->context;
+    const struct site *site = builder->calls[tally->key.call].site;
+    uint32_t node = node_of(builder, base, tally->key.call);
+    if (!node || (site && site->ours))
+        node = add_label(builder, node, site ? "[ittprof]" : "[unknown]");
+    context->tree.nodes.items[node].weight.self += tally->weight;
+    *ARRAY_ADD(context->stacks) = (struct stack_row){{tally->key.path, node}, tally->weight};
+}
+
+void context_make(struct context *context, const struct profile *profile, bool by_line)
+{
+    const struct sampling *sampling = profile->recording->sampling;
+    struct builder builder = {context,
+                              profile->recording,
+                              sampling->calls.items,
+                              by_line,
+                              MAP_OF(struct known_place),
+                              .memos = memory_get(sampling->calls.count * sizeof *builder.memos)};
+    *context = (struct context){0};
+    call_tree_start(&context->tree);
+
+    ARRAY(struct sample_tally) tallies = {0};
+    MAP_EACH (struct sample_tally, tally, &profile->tallies)
+        *ARRAY_ADD(tallies) = *tally;
+    ARRAY_SORT(tallies, compare_tallies);
+    uint32_t *bases = place_creators(&builder, profile, sampling->calls.count);
+    ARRAY_EACH (tally, tallies)
+        add_tally(&builder, bases[tally->key.creator], tally);
+    call_tree_sum(&context->tree);
+    merge_stacks(context);
+
+    void *arrays[] = {bases,
+                      tallies.items,
+                      builder.memos,
+                      builder.pending.items,
+                      builder.site_rows.items,
+                      builder.frame_places.items};
+    for (size_t i = 0; i < COUNT_OF(arrays); i++)
+        free(arrays[i]);
+    map_clear(&builder.places);
+}
+
+void context_free(struct context *context)
+{
+    call_tree_free(&context->tree);
+    free(context->places.items);
+    free(context->stacks.items);
+}

@@ -1,0 +1,123 @@
+#include "analysis/profile.h"
+
+void profile_start(struct profile *profile, struct recording *recording, const struct filter *filter)
+{
+    *profile = (struct profile){recording, filter, .tallies = MAP_OF(struct sample_tally)};
+}
+
+void profile_take(struct profile *profile, const struct sample *sample)
+{
+    if (!profile->metric)
+        profile->metric = sampling_metric(profile->recording->sampling, profile->filter->metric);
+    if (sample->metric != profile->metric)
+        return;
+    struct sample_tally key = {{profile->filter->creators ? sample->creator : 0, sample->call, sample->path}};
+    ((struct sample_tally *)map_get(&profile->tallies, &key))->weight += sample->weight;
+}
+
+void profile_finish(struct profile *profile)
+{
+    profile->metric = sampling_metric(profile->recording->sampling, profile->filter->metric);
+}
+
+void profile_free(struct profile *profile)
+{
+    map_clear(&profile->tallies);
+}
+
+static int compare_places(const void *left, const void *right)
+{
+    const struct place_row *a = left, *b = right;
+    int order = ORDER(b->weight.self, a->weight.self);
+    order = order ? order : ORDER(b->weight.total, a->weight.total);
+    order = order ? order : text_compare(a->place->function, b->place->function);
+    return order ? order : ORDER(a->place, b->place);
+}
+
+place_rows context_flat(const struct context *context)
+{
+    place_rows rows = {0};
+    struct weight *weights = call_tree_flatten(&context->tree, context->places.count);
+    for (size_t i = 0; i < context->places.count; i++)
+        if (weights[i].self != 0 || weights[i].total != 0)
+            *ARRAY_ADD(rows) = (struct place_row){&context->places.items[i], weights[i]};
+    free(weights);
+    ARRAY_SORT(rows, compare_places);
+    return rows;
+}
+
+/* For each path, the nearest around it or itself whose label is new to it. Recursion thus counts once, and
+ * costs nothing however deep it goes. The caller frees it. */
+static uint32_t *find_first_uses(const struct recording *recording)
+{
+    const struct path *paths = recording->paths.items;
+    uint32_t *firsts = memory_get(recording->paths.count * sizeof *firsts);
+    for (uint32_t path = 1; path < recording->paths.count; path++) {
+        uint32_t same = firsts[paths[path].parent];
+        while (same && paths[same].label != paths[path].label)
+            same = firsts[paths[same].parent];
+        firsts[path] = same ? firsts[paths[path].parent] : path;
+    }
+    return firsts;
+}
+
+struct task_function {
+    struct {
+        uint32_t label, place;
+    } key;
+    long double weight;
+};
+
+static int compare_tasks(const void *left, const void *right)
+{
+    const struct task_code *a = left, *b = right;
+    int order = ORDER(b->weight.total, a->weight.total);
+    return order ? order : ORDER(a->label->index, b->label->index);
+}
+
+static void keep_sampled(task_codes *tasks)
+{
+    size_t kept = 0;
+    ARRAY_EACH (task, *tasks) {
+        ARRAY_SORT(task->functions, compare_places);
+        if (task->label)
+            tasks->items[kept++] = *task;
+    }
+    tasks->count = kept;
+    ARRAY_SORT(*tasks, compare_tasks);
+}
+
+task_codes context_tasks(const struct context *context, const struct recording *recording)
+{
+    const struct path *paths = recording->paths.items;
+    task_codes tasks = {0};
+    struct map functions = MAP_OF(struct task_function);
+    uint32_t *firsts = find_first_uses(recording);
+    ARRAY_EACH (stack, context->stacks) {
+        if (!stack->key.path)
+            continue;
+        for (uint32_t path = firsts[stack->key.path]; path; path = firsts[paths[path].parent]) {
+            const struct label *label = paths[path].label;
+            struct task_code *task = &ARRAY_REACH(tasks, label->index + 1)[label->index];
+            task->label = label;
+            task->weight.total += stack->weight;
+            task->weight.self += label == paths[stack->key.path].label ? stack->weight : 0;
+            struct task_function key = {{label->index, context->tree.nodes.items[stack->key.node].item}};
+            ((struct task_function *)map_get(&functions, &key))->weight += stack->weight;
+        }
+    }
+    MAP_EACH (struct task_function, each, &functions)
+        *ARRAY_ADD(tasks.items[each->key.label].functions) =
+            (struct place_row){&context->places.items[each->key.place], {each->weight}};
+    map_clear(&functions);
+    free(firsts);
+    keep_sampled(&tasks);
+    return tasks;
+}
+
+void task_codes_free(task_codes *tasks)
+{
+    ARRAY_EACH (task, *tasks)
+        free(task->functions.items);
+    free(tasks->items);
+}

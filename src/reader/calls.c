@@ -1,0 +1,296 @@
+#include "reader/tasks.h"
+
+enum { PAGE_NODES = 32, CALL_LIMIT = INT32_MAX };
+
+/* Node ids come in runs, and need not be dense. */
+struct node_page {
+    uint64_t key;
+    uint32_t calls[PAGE_NODES];
+};
+
+struct jit_site {
+    struct {
+        const void *code; /* its innermost code_range, or the name of a node that has no code */
+        uint64_t address;
+    } key;
+    const struct site *site;
+};
+
+struct known_metric {
+    uint64_t key;
+    struct metric *metric;
+};
+
+struct known_thread {
+    uint64_t key;
+    const struct stack *stack;
+};
+
+static struct metric *add_metric(struct recording *recording, struct metric model)
+{
+    struct metric *metric = *ARRAY_ADD(recording->sampling->metrics) = memory_get(sizeof *metric);
+    *metric = model;
+    return metric;
+}
+
+struct sampling *sampling_of(struct recording *recording)
+{
+    if (!recording->sampling) {
+        struct pool *pool = &recording->pool;
+        recording->sampling = memory_get(sizeof *recording->sampling);
+        recording->sampling->source = &no_text;
+        ARRAY_REACH(recording->sampling->calls, NODE_UNSAMPLED + 1)[NODE_PARTIAL].partial = true;
+        add_metric(recording, (struct metric){pool_intern(pool, TEXT("cpu")), pool_intern(pool, TEXT("ns"))});
+    }
+    return recording->sampling;
+}
+
+void sampling_free(struct sampling *sampling)
+{
+    if (!sampling)
+        return;
+    ARRAY_EACH (metric, sampling->metrics)
+        free(*metric);
+    free(sampling->metrics.items);
+    free(sampling->calls.items);
+    free(sampling);
+}
+
+const struct metric *sampling_metric(const struct sampling *sampling, const char *name)
+{
+    ARRAY_EACH (metric, sampling->metrics)
+        if (!name || text_equal(*(*metric)->name, text_of(name)))
+            return *metric;
+    return NULL;
+}
+
+bool recording_has_metric(struct recording *recording, const char *name)
+{
+    enum { LISTED = 20 };
+    const struct sampling *sampling = recording->sampling;
+    if (sampling_metric(sampling, name))
+        return true;
+    const char *names = "cpu";
+    for (size_t i = 1; i < MIN(sampling->metrics.count, LISTED); i++)
+        names = pool_format(&recording->pool, "%s, %s", names, sampling->metrics.items[i]->name->data)->data;
+    return fail("%s has no metric '%s'; it has %s", recording->folder, name, names);
+}
+
+double metric_rate(const struct metric *cpu)
+{
+    return cpu->total >= 1 ? (double)((long double)cpu->timed * SECOND / cpu->total) : 0;
+}
+
+void calls_start(struct replay *replay)
+{
+    replay->calls = (struct calls){{&replay->index},
+                                   MAP_OF(struct node_page),
+                                   MAP_OF(struct jit_site),
+                                   MAP_OF(struct known_metric),
+                                   MAP_OF(struct known_thread)};
+}
+
+void calls_finish(struct replay *replay)
+{
+    struct calls *calls = &replay->calls;
+    replay->recording->sampling->bystanders += calls->sampled && !replay->domains.count;
+    free(calls->space.mappings.items);
+    map_clear(&calls->pages);
+    map_clear(&calls->jit_sites);
+    map_clear(&calls->metrics);
+    map_clear(&calls->threads);
+}
+
+static uint32_t call_of(struct replay *replay, uint64_t node)
+{
+    if (node >= NODE_ROOT && node <= NODE_UNSAMPLED)
+        return (uint32_t)node;
+    const struct node_page *page = map_find(&replay->calls.pages, &(uint64_t){node / PAGE_NODES});
+    if (page && page->calls[node % PAGE_NODES])
+        return page->calls[node % PAGE_NODES];
+    if (!replay->index.live) /* or else another thread wrote it after we had looked */
+        recording_problem(replay->recording, "%s lacks parts of call paths, which count as partial",
+                          replay->index.name);
+    return NODE_PARTIAL;
+}
+
+static uint32_t define(struct replay *replay, uint64_t node, uint32_t parent, const struct site *site,
+                       const struct stack *thread)
+{
+    struct calls *calls = &replay->calls;
+    struct sampling *sampling = replay->recording->sampling;
+    if (node < NODE_FIRST_DEFINED || sampling->calls.count == CALL_LIMIT)
+        return parent;
+    if (!calls->last_page || calls->last_page->key != node / PAGE_NODES)
+        calls->last_page = map_get(&calls->pages, &(uint64_t){node / PAGE_NODES});
+    struct call call = {site, parent, thread->creator & CALL_LIMIT, sampling->calls.items[parent].partial};
+    *ARRAY_ADD(sampling->calls) = call;
+    return calls->last_page->calls[node % PAGE_NODES] = (uint32_t)sampling->calls.count - 1;
+}
+
+/* Each row of the table gives the line of the code up to its offset. */
+static uint32_t jit_line(const struct code_range *range, uint64_t address)
+{
+    size_t row = LOWER_BOUND(i, range->line_count, range->lines[i].end_offset <= address - range->start);
+    return row < range->line_count ? range->lines[row].line : 0;
+}
+
+static const struct site *jit_site(struct replay *replay, const struct code_range *innermost,
+                                   uint64_t address)
+{
+    struct jit_site *known = map_get(&replay->calls.jit_sites, &(struct jit_site){{innermost, address}});
+    if (known->site)
+        return known->site;
+    struct pool *pool = &replay->recording->pool;
+    const struct code_range *outermost = innermost;
+    uint32_t count = 1;
+    for (; outermost->host; outermost = outermost->host)
+        count++;
+    struct frame *frames = pool_get(pool, count * sizeof *frames), *frame = frames + count;
+    for (const struct code_range *range = innermost; range; range = range->host)
+        *--frame = (struct frame){range->name, range->source, jit_line(range, address)};
+    const struct text *module = outermost->module->length
+                                    ? pool_intern(pool, text_of(basename(outermost->module->data)))
+                                    : pool_intern(pool, TEXT("[jit]"));
+    return known->site = symbols_new_site(symbols_of(replay->recording), module, frames, count);
+}
+
+static const struct site *named_site(struct replay *replay, const struct text *name)
+{
+    struct jit_site *known = map_get(&replay->calls.jit_sites, &(struct jit_site){{name}});
+    if (!known->site) {
+        struct frame *frame = pool_get(&replay->recording->pool, sizeof *frame);
+        *frame = (struct frame){name, &no_text};
+        known->site = symbols_new_site(symbols_of(replay->recording), &no_text, frame, 1);
+    }
+    return known->site;
+}
+
+/* Where a file and generated code both claim an address, the later one has it. A module that was merely
+ * announced names no functions, and so gives way. */
+static const struct site *site_at(struct replay *replay, uint64_t address)
+{
+    const struct mapping *mapping = space_find(&replay->calls.space, address);
+    const struct code_range *code = code_find(&replay->code, address);
+    if (code && (!mapping || (code->loaded > mapping->time && !code->is_module)))
+        return jit_site(replay, code, address);
+    return space_site(&replay->calls.space, mapping, address);
+}
+
+static void take_nodes(struct replay *replay, const struct stack *thread, const struct event *event)
+{
+    uint32_t parent = call_of(replay, event->serial);
+    struct text data = event->data;
+    if (!data.length)
+        define(replay, event->value, parent, named_site(replay, string_text(replay, event->name)), thread);
+    for (uint64_t node = event->value, address = 0; next_address(&data, &address); node++)
+        parent = define(replay, node, parent, site_at(replay, address), thread);
+}
+
+/* Metrics of one name are one metric, in all processes. `definition` is NULL if there has been none. */
+static struct metric *metric_of(struct replay *replay, uint64_t name, const struct event *definition)
+{
+    struct recording *recording = replay->recording;
+    if (!name)
+        return recording->sampling->metrics.items[0];
+    struct known_metric *known = map_get(&replay->calls.metrics, &name);
+    const struct text *text = string_text(replay, name);
+    for (size_t i = 1; !known->metric && i < recording->sampling->metrics.count; i++)
+        if (recording->sampling->metrics.items[i]->name == text)
+            known->metric = recording->sampling->metrics.items[i];
+    if (!known->metric)
+        known->metric = add_metric(recording, (struct metric){text, &no_text});
+    if (definition) {
+        known->metric->unit = pool_intern(&recording->pool, definition->data);
+        known->metric->real |= definition->variant & 1;
+    }
+    return known->metric;
+}
+
+/* NULL if it left no record of its own. */
+static const struct stack *thread_with_id(struct replay *replay, uint64_t tid)
+{
+    struct map *threads = &replay->calls.threads;
+    if (!threads->count)
+        ARRAY_EACH (stack, replay->stacks)
+            ((struct known_thread *)map_get(threads, &(uint64_t){(*stack)->track.tid}))->stack = *stack;
+    const struct known_thread *known = map_find(threads, &tid);
+    return known ? known->stack : NULL;
+}
+
+/* Sets the sample's path, and says whether --task and --domains let it through. Outside tasks it has no
+ * domain. */
+static bool place_in_tasks(struct replay *replay, struct stack *stack, struct sample *sample)
+{
+    const struct filter *filter = replay->filter;
+    sample->path = stack ? stack_path(replay, stack) : 0;
+    if (sample->path || (!filter->task && !filter->domains))
+        return true;
+    return !filter->task && !(stack && stack->depth) &&
+           label_for(replay, KIND_NONE, &no_text, &no_text, NULL)->shown;
+}
+
+static void count_sample(struct replay *replay, struct metric *metric, const struct sample *sample)
+{
+    bool counts = !(sample->flags & SAMPLE_ADDITION);
+    metric->real |= sample->flags & SAMPLE_REAL;
+    metric->total += sample->weight;
+    metric->unsampled += sample->call == NODE_UNSAMPLED ? sample->weight : 0;
+    metric->count += counts;
+    metric->timed += counts && !(sample->flags & SAMPLE_SYNCHRONOUS);
+    metric->partial += counts && replay->recording->sampling->calls.items[sample->call].partial;
+}
+
+static void take_sample(struct replay *replay, struct stack *writer, struct stack *current,
+                        const struct event *event, int64_t time)
+{
+    const struct filter *filter = replay->filter;
+    const struct stack *thread = event->label ? thread_with_id(replay, event->label) : writer;
+    struct stack *tasks = event->label ? NULL : current->depth ? current : writer;
+    bool shown = thread ? thread->shown || (tasks && tasks->shown)
+                        : list_has(filter->threads, (int64_t)event->label, NULL);
+    struct sample sample = {
+        time, .weight = value_number(event->size, event->variant & SAMPLE_REAL ? VALUE_DOUBLE : VALUE_U64),
+        .creator = thread ? thread->creator : 0, .flags = (uint8_t)event->variant};
+    if (!shown || time < filter->from || time > filter->to || !__builtin_isfinite(sample.weight) ||
+        !place_in_tasks(replay, tasks, &sample))
+        return;
+    struct metric *metric = metric_of(replay, event->name, NULL);
+    sample.metric = metric;
+    sample.call = call_of(replay, event->value);
+    count_sample(replay, metric, &sample);
+    replay->visitor->sample(replay->visitor->context, &sample, thread ? &thread->track : NULL);
+}
+
+void calls_take(struct replay *replay, struct stack *thread, struct stack *current, const struct event *event,
+                int64_t time)
+{
+    struct sampling *sampling = replay->recording->sampling;
+    replay->calls.sampled = true;
+    if (event->type == REC_METRIC)
+        metric_of(replay, event->name, event);
+    if (!replay->visitor->sample)
+        return;
+    switch (event->type) {
+    case REC_MAPPING:
+        space_map(&replay->calls.space, event, time);
+        break;
+    case REC_NODES:
+        take_nodes(replay, thread, event);
+        break;
+    case REC_SAMPLE:
+        take_sample(replay, thread, current, event, time);
+        break;
+    case REC_CREATOR:
+        thread->creator = event->value ? call_of(replay, event->value) : 0;
+        break;
+    case REC_SAMPLING:
+        if (event->value > sampling->rate) {
+            sampling->rate = event->value;
+            sampling->source = pool_intern(&replay->recording->pool, event->data);
+        }
+        break;
+    default:
+        break;
+    }
+}

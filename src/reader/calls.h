@@ -1,0 +1,66 @@
+/* The records of sampling: call paths, and the samples that point at them. */
+#pragma once
+
+#include "reader/space.h"
+
+/* A node of a sampled path. The recording lists those of all its processes, each after its parent and its
+ * creator. The first are the predefined nodes, under their own ids. */
+struct call {
+    const struct site *site; /* named once reading is over */
+    uint32_t parent;
+    uint32_t creator : 31; /* the call that created the thread that met this one first, or 0 */
+    uint32_t partial : 1;
+};
+
+struct metric {
+    const struct text *name, *unit;
+    bool real;
+    /* Of the samples that the filters let through. Integers are exact up to 2^64. */
+    uint64_t count, partial, timed; /* `timed` ones came from the sampler, not from a call */
+    long double total, unsampled;
+};
+
+struct sample {
+    int64_t time;
+    const struct metric *metric;
+    long double weight;
+    uint32_t call, creator; /* the latter is the call that created the thread, or 0 */
+    uint32_t path;          /* of the open tasks */
+    uint8_t flags;          /* of enum sample_flag */
+};
+
+/* What a recording says about sampling, as far as it has been read. */
+struct sampling {
+    ARRAY(struct call) calls;
+    ARRAY(struct metric *) metrics; /* CPU time comes first */
+    uint64_t rate;                  /* the highest that was asked for, or 0 */
+    const struct text *source;
+    size_t bystanders; /* processes that were sampled, and made no ITT call */
+};
+
+/* The state of one process. */
+struct calls {
+    struct space space;
+    struct map pages, jit_sites, metrics, threads;
+    struct node_page *last_page;
+    bool sampled;
+};
+
+struct replay;
+struct stack;
+
+/* The recording's; made at the first call. */
+struct sampling *sampling_of(struct recording *recording);
+void sampling_free(struct sampling *sampling);
+/* NULL stands for CPU time. Returns NULL if no process that was read defines it. */
+const struct metric *sampling_metric(const struct sampling *sampling, const char *name);
+/* Fails, and says which there are, unless the recording that was read has that metric. */
+bool recording_has_metric(struct recording *recording, const char *name);
+/* The sampler's samples in a second of CPU time. */
+double metric_rate(const struct metric *cpu);
+
+void calls_start(struct replay *replay);
+/* Takes a DO_SAMPLING record of `thread`, whose tasks go to `current`. */
+void calls_take(struct replay *replay, struct stack *thread, struct stack *current, const struct event *event,
+                int64_t time);
+void calls_finish(struct replay *replay);

@@ -1,0 +1,298 @@
+/* Only the units that hold a wanted address are read, each once for all its addresses, and within a unit
+ * only the functions that hold one. */
+#include <dwarf.h>
+#include <elfutils/libdw.h>
+#include <libdeflate.h>
+
+#include "reader/binary.h"
+
+enum { DEEPEST_SCOPE = 256, LONGEST_REFERENCE_CHAIN = 8 };
+
+/* Compilers differ in where they put a function's code, so a unit is searched ever deeper. */
+enum reach { TOP_LEVEL, NAMESPACES, EVERYWHERE };
+
+enum progress { UNPLACED, IN_UNIT, IN_FUNCTION, DONE };
+
+/* By the address of a string or an entry in the debug sections. */
+struct known_text {
+    const void *key;
+    const struct text *text;
+};
+
+struct known_scope {
+    const void *key;
+    ARRAY(Dwarf_Off) children;
+};
+
+struct search {
+    struct origin *origin;
+    struct pool *pool, *scratch;
+    uint8_t *progress;        /* of each wanted address */
+    ARRAY(size_t) in_unit;    /* the wanted addresses of the unit */
+    size_t left;              /* how many of those have no function yet */
+    struct map texts, scopes; /* what was looked up before */
+    Dwarf_Files *files;
+    const char *folder;
+    enum reach reach;
+};
+
+static const char *string_of(Dwarf_Die *die, unsigned name)
+{
+    Dwarf_Attribute attribute;
+    return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
+}
+
+static Dwarf_Word number_of(Dwarf_Die *die, unsigned name)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Word number;
+    return dwarf_formudata(dwarf_attr(die, name, &attribute), &number) == 0 ? number : 0;
+}
+
+static const struct text *file_text(struct search *search, const char *path)
+{
+    if (!path)
+        return &no_text;
+    struct known_text *known = map_get(&search->texts, &path);
+    if (!known->text)
+        known->text = *path == '/' || !search->folder || *search->folder != '/'
+                          ? pool_intern(search->pool, text_of(path))
+                          : pool_format(search->pool, "%s/%s", search->folder, path);
+    return known->text;
+}
+
+/* Moves `scope` to its child that is or holds the entry at `offset`. */
+static bool step_towards(struct search *search, Dwarf_Die *scope, Dwarf_Off offset)
+{
+    struct known_scope *known = map_get(&search->scopes, &scope->addr);
+    Dwarf_Die child;
+    if (!known->children.count)
+        for (int end = dwarf_child(scope, &child); !end; end = dwarf_siblingof(&child, &child))
+            *ARRAY_ADD(known->children) = dwarf_dieoffset(&child);
+    size_t low = LOWER_BOUND(i, known->children.count, known->children.items[i] <= offset);
+    return low && dwarf_offdie(dwarf_cu_getdwarf(scope->cu), known->children.items[low - 1], scope);
+}
+
+static bool is_cpp(Dwarf_Die *unit)
+{
+    int language = dwarf_srclang(unit);
+    return language == DW_LANG_C_plus_plus || language == DW_LANG_C_plus_plus_03 ||
+           language == DW_LANG_C_plus_plus_11 || language == DW_LANG_C_plus_plus_14;
+}
+
+/* GCC gives no mangled name to lambdas and to C++ functions that are private to their file. */
+static const struct text *qualified_name(struct search *search, Dwarf_Die *declaration, const char *name)
+{
+    const char *prefix = "";
+    Dwarf_Die scope;
+    Dwarf_Off offset = dwarf_dieoffset(declaration);
+    bool nests = dwarf_diecu(declaration, &scope, NULL, NULL) && is_cpp(&scope);
+    for (int depth = 0; nests && depth < DEEPEST_SCOPE && step_towards(search, &scope, offset) &&
+                        scope.addr != declaration->addr;
+         depth++) {
+        const char *part = string_of(&scope, DW_AT_name);
+        int tag = dwarf_tag(&scope);
+        if (!part)
+            part = tag == DW_TAG_namespace ? "(anonymous namespace)" : "{unnamed}";
+        if (tag != DW_TAG_lexical_block)
+            prefix = pool_format(search->scratch, "%s%s::", prefix, part)->data;
+    }
+    return pool_format(search->pool, "%s%s", prefix, name);
+}
+
+/* NULL if it has none. */
+static const struct text *function_name(struct search *search, Dwarf_Die *function)
+{
+    const char *mangled = string_of(function, DW_AT_linkage_name);
+    mangled = mangled ? mangled : string_of(function, DW_AT_MIPS_linkage_name);
+    if (mangled && strncmp(mangled, "_Z", 2) == 0) {
+        struct known_text *known = map_get(&search->texts, &mangled);
+        return known->text = known->text ? known->text : demangled(search->pool, mangled);
+    }
+    Dwarf_Die declaration = *function, next;
+    Dwarf_Attribute link;
+    for (int i = 0; i < LONGEST_REFERENCE_CHAIN &&
+                    (dwarf_attr(&declaration, DW_AT_abstract_origin, &link) ||
+                     dwarf_attr(&declaration, DW_AT_specification, &link)) &&
+                    dwarf_formref_die(&link, &next);
+         i++)
+        declaration = next;
+    const char *name = string_of(function, DW_AT_name);
+    struct known_text *known = map_get(&search->texts, &declaration.addr);
+    if (name && !known->text)
+        known->text = qualified_name(search, &declaration, name);
+    return known->text;
+}
+
+static void add_inlined(struct search *search, struct wanted *wanted, Dwarf_Die *call)
+{
+    const struct text *function = function_name(search, call);
+    if (!function)
+        return;
+    const char *file = dwarf_filesrc(search->files, number_of(call, DW_AT_call_file), NULL, NULL);
+    struct inlined *inlined = pool_get(search->scratch, sizeof *inlined);
+    *inlined = (struct inlined){wanted->innermost, function, file_text(search, file),
+                                (uint32_t)number_of(call, DW_AT_call_line)};
+    wanted->innermost = inlined;
+}
+
+/* Takes the addresses of a unit, function or inlined call that have come as far as `from`. */
+static bool claim(struct search *search, Dwarf_Die *die, enum progress from)
+{
+    bool any = false;
+    Dwarf_Addr base, start, end;
+    for (ptrdiff_t next = 0; (next = dwarf_ranges(die, next, &base, &start, &end)) > 0;) {
+        if (start <= 1 || end < start) /* the linker dropped this code */
+            continue;
+        WANTED_IN (wanted, search->origin, start, end - start) {
+            size_t index = (size_t)(wanted - search->origin->wanted.items);
+            if (search->progress[index] != from)
+                continue;
+            any = true;
+            if (from == UNPLACED) {
+                search->progress[index] = IN_UNIT;
+                *ARRAY_ADD(search->in_unit) = index;
+            } else if (from == IN_UNIT) {
+                search->progress[index] = IN_FUNCTION;
+                search->left--;
+                wanted->function = function_name(search, die);
+            } else {
+                add_inlined(search, wanted, die);
+            }
+        }
+    }
+    return any;
+}
+
+/* `inside` says that the scope is part of a function that was just claimed. */
+static void walk(struct search *search, Dwarf_Die *scope, bool inside, unsigned depth)
+{
+    Dwarf_Die die;
+    for (int end = depth > DEEPEST_SCOPE || dwarf_child(scope, &die); !end && (inside || search->left);
+         end = dwarf_siblingof(&die, &die)) {
+        switch (dwarf_tag(&die)) {
+        case DW_TAG_subprogram: {
+            bool claimed = claim(search, &die, IN_UNIT);
+            if (claimed || search->reach == EVERYWHERE)
+                walk(search, &die, claimed, depth + 1);
+            break;
+        }
+        case DW_TAG_inlined_subroutine:
+            if (inside && claim(search, &die, IN_FUNCTION))
+                walk(search, &die, true, depth + 1);
+            break;
+        case DW_TAG_lexical_block:
+        case DW_TAG_try_block:
+        case DW_TAG_catch_block:
+            walk(search, &die, inside, depth + 1);
+            break;
+        case DW_TAG_namespace:
+        case DW_TAG_module:
+            if (search->reach >= NAMESPACES)
+                walk(search, &die, false, depth + 1);
+            break;
+        case DW_TAG_class_type:
+        case DW_TAG_structure_type:
+        case DW_TAG_union_type:
+            if (search->reach == EVERYWHERE)
+                walk(search, &die, false, depth + 1);
+            break;
+        default:
+            break;
+        }
+    }
+}
+
+static void read_unit(struct search *search, Dwarf_Die *unit)
+{
+    uint8_t type;
+    Dwarf_Die split = {0};
+    if (dwarf_cu_info(unit->cu, NULL, &type, NULL, &split, NULL, NULL, NULL) != 0)
+        return;
+    Dwarf_Die *root = type == DW_UT_skeleton && split.addr ? &split : unit;
+    if (dwarf_getsrcfiles(unit, &search->files, NULL) != 0)
+        search->files = NULL;
+    search->folder = string_of(unit, DW_AT_comp_dir);
+    search->left = search->in_unit.count;
+    for (search->reach = TOP_LEVEL; search->reach <= EVERYWHERE; search->reach++)
+        walk(search, root, false, 0);
+
+    ARRAY_EACH (index, search->in_unit) {
+        struct wanted *wanted = &search->origin->wanted.items[*index];
+        Dwarf_Line *line = dwarf_getsrc_die(unit, wanted->address);
+        int number;
+        search->progress[*index] = DONE;
+        if (line && dwarf_lineno(line, &number) == 0) {
+            wanted->file = file_text(search, dwarf_linesrc(line, NULL, NULL));
+            wanted->line = (uint32_t)number;
+        }
+    }
+    search->in_unit.count = 0;
+}
+
+/* Gives the section its plain contents. On any failure it is left for libdw to deal with. */
+static void inflate(Elf *elf, Elf_Scn *section, GElf_Shdr *header, struct pool *scratch)
+{
+    GElf_Chdr packed;
+    Elf_Data *raw = elf_rawdata(section, NULL), *data = elf_getdata(section, NULL);
+    if (!raw || !data || gelf_getclass(elf) != ELFCLASS64 || !gelf_getchdr(section, &packed) ||
+        packed.ch_type != ELFCOMPRESS_ZLIB || !packed.ch_size ||
+        packed.ch_size / DEFLATE_BEST_RATIO > raw->d_size)
+        return;
+    struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
+    void *plain = pool_get(scratch, packed.ch_size);
+    header->sh_flags &= ~(GElf_Xword)SHF_COMPRESSED;
+    if (inflater &&
+        libdeflate_zlib_decompress(inflater, (char *)raw->d_buf + sizeof packed, raw->d_size - sizeof packed,
+                                   plain, packed.ch_size, NULL) == LIBDEFLATE_SUCCESS &&
+        gelf_update_shdr(section, header)) {
+        raw->d_buf = data->d_buf = plain;
+        raw->d_size = data->d_size = packed.ch_size;
+    }
+    libdeflate_free_decompressor(inflater);
+}
+
+/* libdw would inflate every section, at a third of libdeflate's speed. For the C library's debug file that
+ * takes longer than all else in a short report. */
+static void prepare_sections(Elf *elf, struct pool *scratch)
+{
+    static const char *const unused[] = {".debug_loc",   ".debug_loclists", ".debug_macro",  ".debug_macinfo",
+                                         ".debug_frame", ".debug_pubnames", ".debug_aranges"};
+    GElf_Shdr header;
+    for (size_t i = 0; i < COUNT_OF(unused); i++) {
+        Elf_Scn *section = binary_section(elf, unused[i], &header);
+        header.sh_type = SHT_NOBITS;
+        if (section)
+            gelf_update_shdr(section, &header);
+    }
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
+        if (gelf_getshdr(section, &header) && header.sh_type == SHT_PROGBITS &&
+            header.sh_flags & SHF_COMPRESSED)
+            inflate(elf, section, &header, scratch);
+}
+
+void dwarf_names_read(struct origin *origin, Elf *elf, struct pool *pool, struct pool *scratch)
+{
+    prepare_sections(elf, scratch);
+    Dwarf *dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+    struct search search = {origin,
+                            pool,
+                            scratch,
+                            pool_get(scratch, origin->wanted.count),
+                            .texts = MAP_OF(struct known_text),
+                            .scopes = MAP_OF(struct known_scope)};
+    size_t unplaced = origin->wanted.count;
+    Dwarf_Die unit;
+    for (Dwarf_CU *each = NULL;
+         dwarf && unplaced && dwarf_get_units(dwarf, each, &each, NULL, NULL, &unit, NULL) == 0;)
+        if (unit.addr && claim(&search, &unit, UNPLACED)) {
+            unplaced -= search.in_unit.count;
+            read_unit(&search, &unit);
+        }
+    MAP_EACH (struct known_scope, known, &search.scopes)
+        free(known->children.items);
+    map_clear(&search.scopes);
+    map_clear(&search.texts);
+    free(search.in_unit.items);
+    dwarf_end(dwarf);
+}

@@ -1,0 +1,122 @@
+/* Finds the addresses that a recording needs names for, without replaying its tasks. */
+#include "reader/keep.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "format/record.h"
+#include "os/process.h"
+#include "reader/names_file.h"
+#include "reader/space.h"
+#include "reader/timeline.h"
+
+/* A copy of a record that says where code is. */
+struct finding {
+    uint64_t ticks;
+    size_t order, size;
+    const unsigned char *bytes;
+};
+
+struct scan {
+    struct index index;
+    struct pool pool;
+    unsigned char *buffer;
+    ARRAY(struct finding) findings;
+};
+
+static void scan_chunk(struct scan *scan, const struct located_chunk *located)
+{
+    size_t size = index_read(&scan->index, located, &scan->buffer);
+    uint64_t ticks = header_of(located)->first, delta;
+    struct event event;
+    for (const unsigned char *at = scan->buffer, *end = at + size, *next; at < end; at = next) {
+        struct compact task = record_get_compact(at);
+        if (task.size) {
+            ticks += task.delta;
+            next = at + task.size;
+            continue;
+        }
+        if (!(next = record_get(at, end, &event, &delta)))
+            break;
+        ticks += delta;
+        if (event.type != REC_MAPPING && event.type != REC_NODES && event.type != REC_FUNCTION)
+            continue;
+        size_t length = (size_t)(next - at);
+        struct finding found = {ticks, scan->findings.count, length,
+                                memcpy(pool_get(&scan->pool, length + RECORD_SLACK), at, length)};
+        *ARRAY_ADD(scan->findings) = found;
+    }
+}
+
+static int compare_findings(const void *left, const void *right)
+{
+    const struct finding *a = left, *b = right;
+    return a->ticks != b->ticks ? ORDER(a->ticks, b->ticks) : ORDER(a->order, b->order);
+}
+
+static void want_addresses(struct scan *scan)
+{
+    struct space space = {&scan->index};
+    struct timeline timeline;
+    timeline_build(&timeline, &scan->index);
+    ARRAY_SORT(scan->findings, compare_findings);
+    ARRAY_EACH (found, scan->findings) {
+        struct event event;
+        uint64_t delta;
+        record_get(found->bytes, found->bytes + found->size, &event, &delta);
+        if (event.type == REC_FUNCTION)
+            symbols_function(scan->index.recording->symbols, &event);
+        else if (event.type == REC_MAPPING)
+            space_map(&space, &event, timeline_time(&timeline, found->ticks));
+        else
+            for (uint64_t address = 0; next_address(&event.data, &address);)
+                space_site(&space, space_find(&space, address), address);
+    }
+    free(timeline.segments.items);
+    free(space.mappings.items);
+}
+
+/* Says whether the process is over, so that it will want no more names. */
+static bool scan_file(struct recording *recording, const char *name)
+{
+    struct scan scan = {0};
+    if (!index_open(&scan.index, recording, name, false))
+        return false;
+    /* A rank that still runs has its own `record` to see to it. */
+    bool ours = scan.index.header.start.boot == system_boot() &&
+                !(scan.index.live && recording->start.run == job_identity());
+    ARRAY_EACH (located, scan.index.chunks) {
+        const struct chunk *chunk = header_of(located);
+        if (ours && (chunk->thread == NAMES_THREAD || !chunk_has_only_plain_tasks(chunk)))
+            scan_chunk(&scan, located);
+    }
+    if (scan.findings.count)
+        want_addresses(&scan);
+    free(scan.findings.items);
+    free(scan.buffer);
+    pool_clear(&scan.pool);
+    index_close(&scan.index);
+    return ours && !scan.index.live;
+}
+
+bool recording_keep_names(struct recording *recording)
+{
+    if (!recording->files.count)
+        return true;
+    int descriptor = names_file_lock(recording);
+    if (descriptor < 0)
+        return false;
+    struct symbols *symbols = symbols_of(recording);
+    ARRAY(const char *) covered = {0};
+    ARRAY_EACH (file, recording->files) {
+        const struct text *name = pool_intern(&recording->pool, text_of(*file));
+        if (!map_find(&symbols->covered, &name) && scan_file(recording, *file))
+            *ARRAY_ADD(covered) = *file;
+    }
+    bool stored = names_file_add(descriptor, symbols, covered.items, covered.count);
+    int error = errno;
+    free(covered.items);
+    close(descriptor);
+    errno = error;
+    return stored;
+}
