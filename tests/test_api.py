@@ -58,8 +58,7 @@ def test_built_paths_stay_valid_in_a_forked_child(record, out):
 
 def test_threads_agree_on_nodes(record, out):
     record("racing")
-    summary = report(out)
-    assert summary["problems"]["messages"][:1] == [] or "thread" in SANITIZE
+    assert not Paths(out, "--metric", "bytes").under("[partial]")
     assert sum(weights(out).values()) == 80000
 
 
@@ -110,7 +109,8 @@ def test_the_example_builds_against_an_installed_copy(tmp_path, out, tool):
         call("cmake", "--build", ".")
     else:
         flags = call(tool, "--cflags", "--libs", "ittprof", PKG_CONFIG_PATH=prefix / "lib/pkgconfig")
-        call("c++", "-Wall", "-Wpedantic", "-Werror", example, *flags.split(), "-o", "example")
+        for compiler in ["c++", "-std=c++98"], ["cc", "-std=c99"]:
+            call(*compiler, "-Wall", "-Wpedantic", "-Werror", example, *flags.split(), "-o", "example")
     call(prefix / "bin/ittprof", "record", "-o", out, "./example")
     assert Paths(out, "--metric", "sent").under("main", "send_header") == 64
 

@@ -16,7 +16,7 @@ BOTH_SOURCES = pytest.mark.parametrize("rate", [(), FASTEST], ids=["default", "f
 
 
 def known():
-    return compile_program("sampler/known.c")
+    return compile_program("sampler/known.c", "-fno-optimize-sibling-calls")
 
 
 def plain(*flags, **options):
@@ -119,7 +119,7 @@ def test_a_pause_stops_sampling(out):
 
 def test_a_pause_reaches_children_below_a_shell(out):
     record(out, "sh", "-c", f"{known()} pause_child; true")
-    assert counts(report(out)) == {"before": 1}
+    assert counts(report(out)) == {"before": 2}
 
 
 def test_code_loaded_in_the_place_of_other_code(out):
@@ -149,7 +149,7 @@ def test_delicate_programs(out, scenario, rate):
 @pytest.mark.parametrize("call", ["prctl", "syscall"])
 def test_sampling_stops_before_a_seccomp_filter(out, call):
     assert_unharmed(out, compile_program("sampler/delicate.c", "-Wl,-z,now"), "seccomp", call)
-    assert "seccomp" in report(out)["problems"]["messages"][-1]
+    assert "seccomp" in report(out)["problems"]["messages"][0]
 
 
 def test_cpp_exceptions(out):
@@ -181,7 +181,7 @@ def test_go(out, tmp_path):
 @pytest.mark.parametrize("sanitizer", ["address,undefined", "thread"])
 def test_programs_built_with_a_sanitizer(out, compiler, sanitizer):
     program = compile_program("sampler/known.c", compiler=require(compiler), sanitize=sanitizer)
-    assert warnings(record(out, program, "kinds_of_thread", options=FASTEST)) == []
+    assert warnings(record(out, program, "blocking", options=FASTEST)) == []
     if sanitizer == "thread":
         assert "ThreadSanitizer" in report(out)["problems"]["messages"][0]
     else:
@@ -199,7 +199,7 @@ def test_a_prefix_with_spaces(out, tmp_path):
 def test_the_users_variables_are_added_to(out):
     variables = {"LD_PRELOAD": plugin(), "ASAN_OPTIONS": "verbosity=0"}
     preload, options = record(out, "printenv", *variables, env=variables).stdout.splitlines()
-    assert preload == f"{plugin()}:{BUILD}/lib/ittprof/libittprof-preload.so"
+    assert preload == f"{plugin()}:{BUILD}/lib/libittprof.so:{BUILD}/lib/ittprof/libittprof-preload.so"
     assert options == "verify_asan_link_order=0:verbosity=0"
 
 

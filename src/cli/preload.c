@@ -93,7 +93,7 @@ static void add_to(const char *variable, const char *item, bool in_front)
     free(list);
 }
 
-void preload_for(const char *command, const char *library)
+void preload_for(const char *command, const char *runtime, const char *library)
 {
     bool has_space = strchr(library, ' ');
     if (strpbrk(library, has_space ? ":;" : ":")) {
@@ -109,6 +109,8 @@ void preload_for(const char *command, const char *library)
         char *folder = format_string("%.*s", (int)(basename(library) - 1 - library), library);
         add_to("LD_LIBRARY_PATH", folder, false);
         free(folder);
+    } else {
+        add_to("LD_PRELOAD", runtime, false); /* a program that links another copy gets this one */
     }
     add_to("LD_PRELOAD", has_space ? basename(library) : library, false);
     add_to("ASAN_OPTIONS", "verify_asan_link_order=0", true); /* of two settings, the later one counts */

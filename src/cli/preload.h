@@ -3,5 +3,5 @@
 
 #include "base/base.h"
 
-/* Adds `library` to the environment of `command`, or says why that cannot be sampled. */
-void preload_for(const char *command, const char *library);
+/* Adds the preload library to the environment of `command`, or says why that cannot be sampled. */
+void preload_for(const char *command, const char *runtime, const char *library);

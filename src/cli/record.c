@@ -57,7 +57,7 @@ static bool set_sampling(const struct settings *settings, const char *command)
     char *path = find_library("ittprof/libittprof-preload.so");
     bool found = path;
     if (found)
-        preload_for(command, path);
+        preload_for(command, getenv("INTEL_LIBITTNOTIFY64"), path);
     free(path);
     return found && (!settings->rate || setenv("ITTPROF_RATE", settings->rate, 1) == 0);
 }

@@ -1,26 +1,29 @@
 #include "os/module.h"
 
-#include <dlfcn.h>
 #include <fcntl.h>
-#include <link.h>
 #include <unistd.h>
 
 #include "os/file.h"
+#include "os/find_object.h"
 
-bool module_find(const void *address, struct module *module)
+static NOINLINE bool find_with_lock(const void *address, struct module *module)
 {
-#if __GLIBC_PREREQ(2, 35)
-    struct dl_find_object found;
-    if (_dl_find_object((void *)address, &found) != 0)
-        return false;
-    *module = (struct module){found.dlfo_link_map->l_name, found.dlfo_link_map->l_addr, found.dlfo_map_start};
-#else
     Dl_info found;
     struct link_map *map;
     if (!dladdr1(address, &found, (void **)&map, RTLD_DL_LINKMAP))
         return false;
     *module = (struct module){map->l_name, map->l_addr, found.dli_fbase};
-#endif
+    return true;
+}
+
+bool module_find(const void *address, struct module *module)
+{
+    struct dl_find_object found;
+    if (!_dl_find_object)
+        return find_with_lock(address, module);
+    if (_dl_find_object((void *)address, &found) != 0)
+        return false;
+    *module = (struct module){found.dlfo_link_map->l_name, found.dlfo_link_map->l_addr, found.dlfo_map_start};
     return true;
 }
 

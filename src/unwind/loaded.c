@@ -1,26 +1,9 @@
 #include "unwind/loaded.h"
 
-#include <dlfcn.h>
-#include <link.h>
 #include <sys/auxv.h>
 
+#include "os/find_object.h"
 #include "unwind/table.h"
-
-#if !__GLIBC_PREREQ(2, 35)
-/* As later versions lay it out, so that a build for an old system can sample on a new one. */
-struct dl_find_object {
-    unsigned long long dlfo_flags;
-    void *dlfo_map_start, *dlfo_map_end;
-    struct link_map *dlfo_link_map;
-    void *dlfo_eh_frame;
-    unsigned long long reserved[7];
-};
-#endif
-
-/* A plain weak reference would still make the library need version GLIBC_2.35, and so fail to load without
- * it. The trailing @ asks for the symbol with no version. */
-extern int find_object(void *address, struct dl_find_object *found) __attribute__((weak));
-__asm__(".symver find_object, _dl_find_object@");
 
 #define FIELD(table, base, type, member) \
     table_unsigned_at(table, (base) + offsetof(type, member), sizeof(((type *)0)->member))
@@ -31,12 +14,12 @@ struct segments {
 
 bool unwind_available(void)
 {
-    return find_object != NULL;
+    return _dl_find_object != NULL;
 }
 
 static bool find(uintptr_t address, struct dl_find_object *found)
 {
-    return unwind_available() && find_object((void *)address, found) == 0;
+    return unwind_available() && _dl_find_object((void *)address, found) == 0;
 }
 
 static NOINLINE const struct link_map *map_of(uintptr_t address)

@@ -54,6 +54,11 @@ static void *block_all(void *unused)
     pthread_exit(unused);
 }
 
+static void blocking(__itt_domain *domain, char **arguments)
+{
+    run_thread(block_all, NULL);
+}
+
 static int iso_thread(void *unused)
 {
     second(100);
@@ -113,6 +118,7 @@ static void paused(__itt_domain *domain, char **arguments)
 /* The child runs before the parent's first pause, and must still follow it. */
 static void pause_child(__itt_domain *domain, char **arguments)
 {
+    tasks(domain, "before", 1);
     pid_t child = fork();
     if (child == 0) {
         tasks(domain, "before", 1);
@@ -143,6 +149,7 @@ int main(int count, char **arguments)
     static const struct scenario scenarios[] = {{"split", split},
                                                 {"short_threads", short_threads},
                                                 {"kinds_of_thread", kinds_of_thread},
+                                                {"blocking", blocking},
                                                 {"family", family},
                                                 {"in_kernel", in_kernel},
                                                 {"paused", paused},
