@@ -277,8 +277,8 @@ def test_known_split_over_functions_and_tasks(out):
 
 
 def test_flamegraph_reads_folded_output(out, tmp_path):
-    script = next(Path("/usr").glob("lib/*/perl5/*/Devel/NYTProf/flamegraph.pl"), None)
-    if not script:
+    script = Path("/usr/share/perl5/Devel/NYTProf/flamegraph.pl")
+    if not script.exists():
         pytest.skip("libdevel-nytprof-perl is not installed")
     summary = report(record(out, compile_program("profile/split.c"), 0.2))
     ittprof("export", out, "--format", "folded", cwd=tmp_path)

@@ -1,0 +1,51 @@
+"""From a sampled program's end to its report, beside perf's, at 1 kHz."""
+
+import time
+from pathlib import Path
+from typing import Any, Iterator, Sequence
+
+from harness import ITTPROF, Row, best, compile_program, fresh, report, run
+from packages import ROOT
+
+PARTS = 8
+
+
+def ours(command: Sequence[Any], scratch: Path) -> float:
+    """Counts what `record` does after the program, which is where the names are looked up."""
+    folder = fresh(scratch / "recording")
+    stamped = ["sh", "-c", '"$@" && exec date +%s.%N', "sh", *command]
+    ended = float(run([ITTPROF, "record", "-o", folder, "--rate", 1000, "--", *stamped]).stdout)
+    run([ITTPROF, "report", folder])
+    taken = time.time() - ended
+    assert "main" in [row["name"] for row in report(folder)["functions"]]
+    return taken
+
+
+def perf(command: Sequence[Any], scratch: Path) -> float:
+    """Counts only `perf report`, and not what `perf record` does after the program."""
+    data = scratch / "perf.data"
+    run(["perf", "record", "-N", "-F", 1000, "--call-graph", "dwarf", "-o", data, "--", *command])
+    return best(lambda: run(["perf", "report", "--stdio", "-i", data], quiet=True).wall, rounds=2)
+
+
+def template_program(scratch: Path) -> Path:
+    source, program = ROOT / "bench/programs/profile_templates.cpp", scratch / "templates"
+    objects = [scratch / f"part{part}.o" for part in range(PARTS)]
+    for part, file in enumerate(objects):
+        run(["c++", "-O2", "-g", f"-DPART={part}", "-c", source, "-o", file])
+    run(["c++", *objects, "-o", program])
+    return program
+
+
+def row(what: str, command: Sequence[Any], scratch: Path) -> Row:
+    taken = best(lambda: ours(command, scratch), rounds=3)
+    base = perf(command, scratch)
+    return Row(f"Program's end to report, {what}", 1e3 * taken, "ms", 1e3 * base, "perf report", at_most=0.2)
+
+
+def measure(scratch: Path) -> Iterator[Row]:
+    paths = compile_program("profile_paths.c", scratch, "-fomit-frame-pointer", itt=False)
+    for depth in (16, 64, 256):
+        yield row(f"depth {depth}", [paths, depth], scratch)
+    templates = template_program(scratch)
+    yield row(f"C++ with DWARF, {templates.stat().st_size / 1e6:.0f} MB", [templates], scratch)
