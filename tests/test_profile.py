@@ -67,7 +67,7 @@ def known(out):
     first.tid = 11
     first.add(154, value=creator)
     first.sample("start leaf", 64)
-    creator = first.path("start spawn")
+    creator = first.path("start spawn", creator)
     first.tid = 12
     first.add(154, value=creator)
     first.sample("start leaf", 128)
@@ -296,7 +296,7 @@ def test_inlined_frames_and_lines(out, compiler, flags):
     *outer, solve, step, relax = hottest(out, "--creators")
     assert (solve, relax) == ("shapes::solve(double)", "shapes::Grid<double>::relax(double)")
     assert re.fullmatch(r"shapes::solve.*::operator\(\).*", step)
-    assert outer.index("main") + 1 == outer.index("launch") < outer.index("worker")
+    assert outer.index("main") + 1 == outer.index("launch") < outer.index("relay") < outer.index("worker")
     assert "main" not in hottest(out)
     summary = report(out, "--lines", "--creators")
     assert not [row for row in summary["functions"] if "ittprof" in row["module"]]

@@ -74,19 +74,6 @@ static uint32_t node_of(struct builder *builder, uint32_t base, uint32_t call)
     return node;
 }
 
-/* For each call that created a thread, its node under the creators of its own thread. The caller frees it. */
-static uint32_t *place_creators(struct builder *builder, const struct profile *profile, size_t count)
-{
-    uint32_t *bases = memory_get(count * sizeof *bases);
-    MAP_EACH (struct sample_tally, tally, &profile->tallies)
-        for (uint32_t call = tally->key.creator; call && !bases[call]; call = builder->calls[call].creator)
-            bases[call] = true;
-    for (uint32_t call = 1; call < count; call++)
-        if (bases[call])
-            bases[call] = node_of(builder, bases[builder->calls[call].creator], call);
-    return bases;
-}
-
 static int compare_tallies(const void *left, const void *right)
 {
     const struct sample_tally *a = left, *b = right;
@@ -141,17 +128,16 @@ void context_make(struct context *context, const struct profile *profile, bool b
     MAP_EACH (struct sample_tally, tally, &profile->tallies)
         *ARRAY_ADD(tallies) = *tally;
     ARRAY_SORT(tallies, compare_tallies);
-    uint32_t *bases = place_creators(&builder, profile, sampling->calls.count);
-    ARRAY_EACH (tally, tallies)
-        add_tally(&builder, bases[tally->key.creator], tally);
+    uint32_t creator = 0, base = 0;
+    ARRAY_EACH (tally, tallies) {
+        if (tally->key.creator != creator)
+            base = node_of(&builder, 0, creator = tally->key.creator);
+        add_tally(&builder, base, tally);
+    }
     call_tree_sum(&context->tree);
     merge_stacks(context);
 
-    void *arrays[] = {bases,
-                      tallies.items,
-                      builder.memos,
-                      builder.pending.items,
-                      builder.site_rows.items,
+    void *arrays[] = {tallies.items, builder.memos, builder.pending.items, builder.site_rows.items,
                       builder.frame_places.items};
     for (size_t i = 0; i < COUNT_OF(arrays); i++)
         free(arrays[i]);

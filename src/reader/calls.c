@@ -1,6 +1,6 @@
 #include "reader/tasks.h"
 
-enum { PAGE_NODES = 32, CALL_LIMIT = INT32_MAX };
+enum { PAGE_NODES = 32 };
 
 /* Node ids come in runs, and need not be dense. */
 struct node_page {
@@ -114,16 +114,15 @@ static uint32_t call_of(struct replay *replay, uint64_t node)
     return NODE_PARTIAL;
 }
 
-static uint32_t define(struct replay *replay, uint64_t node, uint32_t parent, const struct site *site,
-                       const struct stack *thread)
+static uint32_t define(struct replay *replay, uint64_t node, uint32_t parent, const struct site *site)
 {
     struct calls *calls = &replay->calls;
     struct sampling *sampling = replay->recording->sampling;
-    if (node < NODE_FIRST_DEFINED || sampling->calls.count == CALL_LIMIT)
+    if (node < NODE_FIRST_DEFINED || sampling->calls.count == UINT32_MAX)
         return parent;
     if (!calls->last_page || calls->last_page->key != node / PAGE_NODES)
         calls->last_page = map_get(&calls->pages, &(uint64_t){node / PAGE_NODES});
-    struct call call = {site, parent, thread->creator & CALL_LIMIT, sampling->calls.items[parent].partial};
+    struct call call = {site, parent, sampling->calls.items[parent].partial};
     *ARRAY_ADD(sampling->calls) = call;
     return calls->last_page->calls[node % PAGE_NODES] = (uint32_t)sampling->calls.count - 1;
 }
@@ -177,14 +176,14 @@ static const struct site *site_at(struct replay *replay, uint64_t address)
     return space_site(&replay->calls.space, mapping, address);
 }
 
-static void take_nodes(struct replay *replay, const struct stack *thread, const struct event *event)
+static void take_nodes(struct replay *replay, const struct event *event)
 {
     uint32_t parent = call_of(replay, event->serial);
     struct text data = event->data;
     if (!data.length)
-        define(replay, event->value, parent, named_site(replay, string_text(replay, event->name)), thread);
+        define(replay, event->value, parent, named_site(replay, string_text(replay, event->name)));
     for (uint64_t node = event->value, address = 0; next_address(&data, &address); node++)
-        parent = define(replay, node, parent, site_at(replay, address), thread);
+        parent = define(replay, node, parent, site_at(replay, address));
 }
 
 /* Metrics of one name are one metric, in all processes. `definition` is NULL if there has been none. */
@@ -276,7 +275,7 @@ void calls_take(struct replay *replay, struct stack *thread, struct stack *curre
         space_map(&replay->calls.space, event, time);
         break;
     case REC_NODES:
-        take_nodes(replay, thread, event);
+        take_nodes(replay, event);
         break;
     case REC_SAMPLE:
         take_sample(replay, thread, current, event, time);

@@ -3,13 +3,12 @@
 
 #include "reader/space.h"
 
-/* A node of a sampled path. The recording lists those of all its processes, each after its parent and its
- * creator. The first are the predefined nodes, under their own ids. */
+/* A node of a sampled path. The recording lists those of all its processes, each after its parent. The first
+ * are the predefined nodes, under their own ids. */
 struct call {
     const struct site *site; /* named once reading is over */
     uint32_t parent;
-    uint32_t creator : 31; /* the call that created the thread that met this one first, or 0 */
-    uint32_t partial : 1;
+    bool partial;
 };
 
 struct metric {

@@ -51,7 +51,8 @@ uint64_t recording_finish(struct recording *recording)
         size += index.data_end;
         index_close(&index);
     }
-    if (!recording_keep_names(recording))
+    /* What left no room for events leaves none for names, and one warning is enough. */
+    if (!recording_keep_names(recording, &size) && !recording->problems.lost_events)
         say("warning: the names of functions could not be stored (%s), so reading needs the program's files",
             strerror(errno));
     return size;

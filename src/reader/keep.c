@@ -99,7 +99,7 @@ static bool scan_file(struct recording *recording, const char *name)
     return ours && !scan.index.live;
 }
 
-bool recording_keep_names(struct recording *recording)
+bool recording_keep_names(struct recording *recording, uint64_t *size)
 {
     if (!recording->files.count)
         return true;
@@ -113,7 +113,7 @@ bool recording_keep_names(struct recording *recording)
         if (!map_find(&symbols->covered, &name) && scan_file(recording, *file))
             *ARRAY_ADD(covered) = *file;
     }
-    bool stored = names_file_add(descriptor, symbols, covered.items, covered.count);
+    bool stored = names_file_add(descriptor, symbols, covered.items, covered.count, size);
     int error = errno;
     free(covered.items);
     close(descriptor);

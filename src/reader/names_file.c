@@ -218,7 +218,8 @@ static void put_origin(void *context, const struct origin *origin)
 }
 
 /* Takes the place of a block that a killed `record` left unfinished. */
-static bool append_block(int descriptor, uint64_t run, const byte_array *records)
+static bool append_block(int descriptor, const struct recording *recording, const byte_array *records,
+                         uint64_t *total)
 {
     struct stat status;
     if (fstat(descriptor, &status) != 0)
@@ -227,7 +228,7 @@ static bool append_block(int descriptor, uint64_t run, const byte_array *records
     struct libdeflate_compressor *deflater = records->count < GIB ? libdeflate_alloc_compressor(1) : NULL;
     if (!deflater)
         return errno = ENOMEM, false;
-    struct block block = {.run = run, .size = (uint32_t)records->count};
+    struct block block = {.run = recording->start.run, .size = (uint32_t)records->count};
     size_t room = libdeflate_deflate_compress_bound(deflater, records->count);
     unsigned char *bytes = memory_get(sizeof block + room);
     block.packed_size = (uint32_t)libdeflate_deflate_compress(deflater, records->items, records->count,
@@ -239,19 +240,25 @@ static bool append_block(int descriptor, uint64_t run, const byte_array *records
 
     size_t size = sizeof block + block.packed_size;
     errno = EFBIG;
-    bool written = end + size <= file_size_limit() && file_write_at(descriptor, bytes, size, end) == size;
+    bool fits =
+        end + size <= file_size_limit() &&
+        (!recording->max_size || *total + sizeof(struct run_header) + end + size <= recording->max_size);
+    bool written = fits && file_write_at(descriptor, bytes, size, end) == size;
     free(bytes);
-    return ftruncate(descriptor, (off_t)(end + (written ? size : 0))) == 0 && written;
+    end += written ? size : 0;
+    *total += end;
+    return ftruncate(descriptor, (off_t)end) == 0 && written;
 }
 
-bool names_file_add(int descriptor, struct symbols *symbols, const char *const *covered, size_t count)
+bool names_file_add(int descriptor, struct symbols *symbols, const char *const *covered, size_t count,
+                    uint64_t *size)
 {
     struct writer writer = {.strings = MAP_OF(struct known_string)};
     symbols_resolve(symbols, ALL_ORIGINS, put_origin, &writer);
     for (size_t i = 0; i < count; i++)
         put_record(&writer, &(struct event){NAMES_COVERED, .data = text_of(covered[i])});
     bool stored =
-        !writer.records.count || append_block(descriptor, symbols->recording->start.run, &writer.records);
+        !writer.records.count || append_block(descriptor, symbols->recording, &writer.records, size);
     free(writer.records.items);
     free(writer.frames.items);
     map_clear(&writer.strings);

@@ -120,6 +120,7 @@ static bool list_files(struct recording *recording, DIR *folder, bool has_run)
 static void take_run(struct recording *recording, const struct run_header *run)
 {
     recording->start = run->start;
+    recording->max_size = run->max_size;
     recording->started_paused = run->paused;
     recording->problems.lost_events = run->lost;
     if (run->cause || run->lost)

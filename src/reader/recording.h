@@ -30,6 +30,7 @@ struct recording {
     const char *folder;
     struct file_start start; /* of the run: time 0 */
     bool started_paused;
+    uint64_t max_size;         /* or 0 */
     ARRAY(const char *) files; /* of the processes, in the order in which they started */
     struct pool pool;
     struct map labels, path_ids;

@@ -50,7 +50,8 @@ uint32_t path_take(struct sampled *self, struct draft *draft, const struct path_
         }
     }
     size_t skip = MIN(own + request->skip, count - 1);
-    ittprof_path path = {frames + skip, count - skip, FRAME_LIMIT - skip, whole ? NODE_ROOT : NODE_PARTIAL};
+    ittprof_path path = {frames + skip, count - skip, FRAME_LIMIT - skip,
+                         whole ? MAX(request->root, NODE_ROOT) : NODE_PARTIAL};
     if (request->editor && !edit(self, draft, request, &path))
         return 0;
     return node_insert((uint32_t)path.parent, path.frames, path.count);

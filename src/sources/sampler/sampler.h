@@ -90,6 +90,7 @@ struct path_request {
     unsigned skip;
     ittprof_editor *editor;
     void *argument;
+    uint32_t root; /* what a whole path hangs under, or 0 for NODE_ROOT */
 };
 
 /* 0 if the path was dropped, or if memory ran out. */

@@ -176,7 +176,8 @@ struct launch *sampled_prepare(const pthread_attr_t *attributes, const void *cal
     struct sampled *thread = acquire();
     if (thread) {
         learn_stack(thread, attributes);
-        thread->creator = path_take_for_call(&(struct path_request){.caller = caller});
+        thread->creator = path_take_for_call(
+            &(struct path_request){.caller = caller, .root = sampled_self ? sampled_self->creator : 0});
         thread->blocks_signal = sampled_self && sampled_self->blocks_signal;
     }
     errno = error;

@@ -1,4 +1,4 @@
-/* Spends its time in nested inline functions and in a lambda, on a second thread. */
+/* Spends its time in nested inline functions and in a lambda, on a thread that another thread starts. */
 #include <pthread.h>
 
 #include "profile/spin.h"
@@ -28,14 +28,20 @@ extern "C" void *worker(void *)
     return nullptr;
 }
 
-extern "C" NOINLINE void launch()
+extern "C" NOINLINE void launch(void *(*function)(void *))
 {
     pthread_t thread;
-    pthread_create(&thread, nullptr, worker, nullptr);
+    pthread_create(&thread, nullptr, function, nullptr);
     pthread_join(thread, nullptr);
+}
+
+extern "C" void *relay(void *)
+{
+    launch(worker);
+    return nullptr;
 }
 
 int main()
 {
-    launch();
+    launch(relay);
 }
