@@ -67,7 +67,7 @@ def known(out):
     first.tid = 11
     first.add(154, value=creator)
     first.sample("start leaf", 64)
-    creator = first.path("start spawn")
+    creator = first.path("start spawn", creator)
     first.tid = 12
     first.add(154, value=creator)
     first.sample("start leaf", 128)
@@ -277,8 +277,8 @@ def test_known_split_over_functions_and_tasks(out):
 
 
 def test_flamegraph_reads_folded_output(out, tmp_path):
-    script = next(Path("/usr").glob("lib/*/perl5/*/Devel/NYTProf/flamegraph.pl"), None)
-    if not script:
+    script = Path("/usr/share/perl5/Devel/NYTProf/flamegraph.pl")
+    if not script.exists():
         pytest.skip("libdevel-nytprof-perl is not installed")
     summary = report(record(out, compile_program("profile/split.c"), 0.2))
     ittprof("export", out, "--format", "folded", cwd=tmp_path)
@@ -296,7 +296,7 @@ def test_inlined_frames_and_lines(out, compiler, flags):
     *outer, solve, step, relax = hottest(out, "--creators")
     assert (solve, relax) == ("shapes::solve(double)", "shapes::Grid<double>::relax(double)")
     assert re.fullmatch(r"shapes::solve.*::operator\(\).*", step)
-    assert outer.index("main") + 1 == outer.index("launch") < outer.index("worker")
+    assert outer.index("main") + 1 == outer.index("launch") < outer.index("relay") < outer.index("worker")
     assert "main" not in hottest(out)
     summary = report(out, "--lines", "--creators")
     assert not [row for row in summary["functions"] if "ittprof" in row["module"]]
