@@ -1,15 +1,25 @@
 """Reads a recording's call paths."""
 
+import collections
+import re
+
 from support import ittprof
+
+
+def folded(folder, *options, **settings):
+    text = ittprof("export", folder, "--format", "folded", "-o", "-", *options, **settings).stdout
+    stacks = collections.Counter()
+    for line in text.split("\n")[:-1]:
+        stack, weight = re.fullmatch(r"(.+) (\d+(?:\.\d+)?)", line).groups()
+        stacks[stack] += float(weight) if "." in weight else int(weight)
+    return dict(stacks)
 
 
 class Paths(dict):
     """The weight of each path, which is a tuple of names from the root."""
 
     def __init__(self, folder, *options):
-        text = ittprof("export", folder, "--format", "folded", "-o", "-", *options).stdout
-        for path, weight in (line.rsplit(" ", 1) for line in text.splitlines()):
-            self[tuple(path.split(";"))] = float(weight)
+        super().__init__((tuple(path.split(";")), weight) for path, weight in folded(folder, *options).items())
 
     def under(self, *names):
         """The weight of the paths that hold all these names."""

@@ -1,6 +1,5 @@
 """Reading sampled profiles: the sums on forged recordings, and the names on real ones."""
 
-import collections
 import os
 import random
 import re
@@ -10,17 +9,9 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from folded import folded
 from forge import ADDITION, PARTIAL, REAL, UNSAMPLED, Process
 from support import ITTPROF, TESTS, compile_program, environment, ittprof, report, run
-
-
-def folded(folder, *options, **settings):
-    text = ittprof("export", folder, "--format", "folded", "-o", "-", *options, **settings).stdout
-    stacks = collections.Counter()
-    for line in text.split("\n")[:-1]:
-        stack, weight = re.fullmatch(r"(.+) (\d+(?:\.\d+)?)", line).groups()
-        stacks[stack] += float(weight) if "." in weight else int(weight)
-    return dict(stacks)
 
 
 def functions(summary):

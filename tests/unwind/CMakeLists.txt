@@ -1,4 +1,5 @@
 find_package(Threads REQUIRED)
+set(CMAKE_C_VISIBILITY_PRESET default) # the tests look their own functions up by name
 
 # Two libraries of one shape whose frames differ in size, to load in each other's place.
 foreach(size 256 1024)

@@ -1,0 +1,79 @@
+"""Sampling: how many paths are whole, what they cost in time and bytes, and whether the totals are right."""
+
+import random
+import re
+from pathlib import Path
+from typing import Any, Iterator, Sequence
+
+from harness import ITTPROF, ROUNDS, Row, Run, compile_program, fresh, report, run
+
+DEPTHS = [16, 64, 256]
+ROUNDS_A_SECOND = 10  # roughly
+
+
+def record(folder: Path, command: Sequence[Any], *options: Any) -> Run:
+    return run([ITTPROF, "record", "-o", fresh(folder), *options, "--", *command], quiet=True)
+
+
+def whole_share(folder: Path) -> float:
+    samples = report(folder)["samples"]
+    return float(100 - 100 * samples["partial"] / samples["count"])
+
+
+def overhead(folder: Path, command: Sequence[Any], where: str) -> Iterator[Row]:
+    gperftools = {
+        "LD_PRELOAD": "libprofiler.so.0",
+        "CPUPROFILE": folder.with_name("gperftools"),
+        "CPUPROFILE_REALTIME": 1,
+        "CPUPROFILE_FREQUENCY": 1000,
+    }
+
+    def one_round() -> list[float]:
+        alone, peer = run(command), run(command, None, False, **gperftools)
+        return [alone.cpu, peer.cpu, record(folder, command).cpu, record(folder, command, "--rate", 1000).cpu]
+
+    alone, *others = map(min, zip(*(one_round() for _ in range(ROUNDS))))
+    assert folder.with_name("gperftools").stat().st_size
+    peer, default, fast = (100 * (cpu / alone - 1) for cpu in others)
+    yield Row(f"CPU overhead at 250 Hz, {where}", default, "%", at_most=1)
+    yield Row(f"CPU overhead at 1 kHz, {where}", fast, "%", peer, "gperftools", at_most=0.333)
+
+
+def size(folder: Path, command: Sequence[Any], where: str) -> Iterator[Row]:
+    data = folder.with_name("perf.data")
+    run(["perf", "record", "-N", "-e", "task-clock:u", "-F", 1000, "--call-graph", "dwarf", "-o", data, *command])
+    counted = re.search(r"SAMPLE events:\s+(\d+)", run(["perf", "report", "-i", data, "--stats"]).stdout)
+    assert counted
+    record(folder, command, "--rate", 1000)
+    ours = sum(file.stat().st_size for file in folder.rglob("*")) / report(folder)["samples"]["count"]
+    yield Row(f"Bytes a sample, {where}", ours, "B", data.stat().st_size / int(counted[1]), "perf", at_most=0.05)
+
+
+def totals(folder: Path, command: Sequence[Any], what: str) -> Iterator[Row]:
+    used = record(folder, command).cpu * 1e9
+    samples = report(folder)["samples"]
+    yield Row(f"Total's distance from getrusage, {what}", abs(100 * samples["total_ns"] / used - 100), "%", at_most=5)
+    placed = 100 * (samples["total_ns"] - samples["unsampled_ns"]) / used
+    yield Row(f"CPU time with a path, {what}", placed, "%", at_least=90)
+
+
+def measure(scratch: Path) -> Iterator[Row]:
+    folder, text = scratch / "out", scratch / "text"
+    program = compile_program("call_paths.c", scratch, "-fomit-frame-pointer", itt=False)
+    for depth in DEPTHS:
+        command, where = [program, depth, ROUNDS_A_SECOND], f"depth {depth}"
+        record(folder, command, "--rate", 10000)
+        yield Row(f"Whole paths, {where}", whole_share(folder), "%", at_least=99.9)
+        yield from overhead(folder, command, where)
+        yield from size(folder, command, where)
+
+    text.write_text(" ".join(map(str, random.Random(1).choices(range(50000), k=700000))))
+    xz = ["xz", "-T2", "--block-size=1MiB", "-c", text]
+    python = "import json, re\nfor i in range(200000): re.findall('[0-9]+', json.dumps([i, {'a': 0.5 * i}]))"
+    sql = "select count(distinct hex(randomblob(8))) from generate_series(1, 1000000)"
+    commands: list[list[Any]] = [["/usr/bin/python3", "-c", python], ["sqlite3", ":memory:", sql], xz]
+    for command in commands:
+        record(folder, command, "--rate", 5000)
+        yield Row(f"Whole paths, {Path(command[0]).name}", whole_share(folder), "%", at_least=99)
+    yield from totals(folder, [program, "threads"], "1,000 threads of 1 ms")
+    yield from totals(folder, xz, "xz -T2")
