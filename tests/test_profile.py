@@ -193,6 +193,14 @@ def test_names_stay_text(out):
         assert "x;\\x1b[2J" in ittprof("report", out, view).stdout
 
 
+def test_tables_shorten_long_templates(out):
+    process, argument = Process(), "std::pair<int,std::vector<std::basic_string<char>>>"
+    name = f"box<{argument}>::operator<<({argument},{argument})"
+    process.sample(name, 1)
+    assert " box<...>::operator<<(std::pair<...>,std::pair<...>)\n" in ittprof("report", process.write(out)).stdout
+    assert list(functions(report(out))) == [name]
+
+
 def test_samples_alone_still_say_why_there_are_no_tasks(out):
     process = Process()
     process.sample("main", 1)
@@ -369,7 +377,8 @@ def test_a_planted_link_is_not_followed(out, tmp_path):
     (names,) = record(tmp_path / "first", "true").glob("*.names")
     victim = tmp_path / "victim"
     victim.write_text("mine")
-    result = ittprof("record", "-o", out, "--", "ln", "-s", victim, out / names.name)
+    plant = ["sh", "-c", 'ln -s "$1" "$2" && exec "$3" 0.05', "sh", victim, out / names.name]
+    result = ittprof("record", "-o", out, "--", *plant, compile_program("profile/split.c"))
     assert "could not be stored" in result.stderr and victim.read_text() == "mine"
     assert f"cannot read {names.name}" in messages(out)
 

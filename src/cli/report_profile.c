@@ -4,6 +4,12 @@
 #include "cli/report.h"
 #include "cli/table.h"
 
+enum {
+    DEEPEST_INDENT = 30, /* past this a number says how deep, since paths of hundreds of calls are common */
+    LONG_NAME = 80,
+    SHORT_ARGUMENTS = 20, /* so "(anonymous namespace)" stays */
+};
+
 static struct shown show_weight(const struct metric *metric, long double weight)
 {
     bool whole = weight >= 0 && weight <= (long double)UINT64_MAX;
@@ -29,15 +35,47 @@ static void add_weight(struct table *table, const struct report *report, long do
     add_share(table, report, weight, report->summary.profile.metric->total);
 }
 
+/* Replaces what stands between each outermost pair of `brackets` with dots, unless they do not pair up. */
+static void elide(char *name, const char *brackets)
+{
+    char *brief = memory_get(strlen(name) + 1), *to = brief;
+    const char *opened = NULL;
+    size_t depth = 0;
+    for (const char *at = name; *at; at++) {
+        size_t signs = strncmp(at, "operator", 8) == 0 && !depth ? strspn(at + 8, "<>=-") : 0;
+        if (signs) {
+            to = put_bytes(to, at, 8 + signs);
+            at += 7 + signs;
+        } else if (*at == brackets[0] && !depth++) {
+            *to++ = *(opened = at);
+        } else if (!depth) {
+            *to++ = *at;
+        } else if (*at == brackets[1] && !--depth) {
+            size_t inside = (size_t)(at - opened - 1);
+            to = put_bytes(to, inside > SHORT_ARGUMENTS ? "..." : opened + 1,
+                           inside > SHORT_ARGUMENTS ? 3 : inside);
+            *to++ = *at;
+        }
+    }
+    if (!depth)
+        memcpy(name, brief, (size_t)(to - brief) + 1);
+    free(brief);
+}
+
+/* A long C++ name loses its template arguments and then its parameters, which would push the name itself off
+ * the screen. */
 static void add_place(struct table *table, const struct place *place, uint32_t depth)
 {
-    /* Past this a number says how deep, since paths of hundreds of calls are common. */
-    enum { DEEPEST_INDENT = 30 };
-    char *name = depth <= DEEPEST_INDENT
-                     ? format_string("%*s%s", (int)depth, "", place->function->data)
-                     : format_string("%*u %s", DEEPEST_INDENT - 1, depth, place->function->data);
+    char *name = format_string("%s", place->function->data);
+    if (strlen(name) > LONG_NAME)
+        elide(name, "<>");
+    if (strlen(name) > LONG_NAME)
+        elide(name, "()");
+    char *cell = depth <= DEEPEST_INDENT ? format_string("%*s%s", (int)depth, "", name)
+                                         : format_string("%*u %s", DEEPEST_INDENT - 1, depth, name);
     table_text(table, *place->module);
-    table_text(table, text_of(name));
+    table_text(table, text_of(cell));
+    free(cell);
     free(name);
 }
 

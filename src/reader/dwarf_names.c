@@ -80,6 +80,17 @@ static bool is_cpp(Dwarf_Die *unit)
            language == DW_LANG_C_plus_plus_11 || language == DW_LANG_C_plus_plus_14;
 }
 
+/* NULL unless it has a mangled C++ name. */
+static const struct text *linked_name(struct search *search, Dwarf_Die *function)
+{
+    const char *mangled = string_of(function, DW_AT_linkage_name);
+    mangled = mangled ? mangled : string_of(function, DW_AT_MIPS_linkage_name);
+    if (!mangled || strncmp(mangled, "_Z", 2) != 0)
+        return NULL;
+    struct known_text *known = map_get(&search->texts, &mangled);
+    return known->text = known->text ? known->text : demangled(search->pool, mangled);
+}
+
 /* GCC gives no mangled name to lambdas and to C++ functions that are private to their file. */
 static const struct text *qualified_name(struct search *search, Dwarf_Die *declaration, const char *name)
 {
@@ -94,8 +105,10 @@ static const struct text *qualified_name(struct search *search, Dwarf_Die *decla
         int tag = dwarf_tag(&scope);
         if (!part)
             part = tag == DW_TAG_namespace ? "(anonymous namespace)" : "{unnamed}";
+        const struct text *whole = tag == DW_TAG_subprogram ? linked_name(search, &scope) : NULL;
         if (tag != DW_TAG_lexical_block)
-            prefix = pool_format(search->scratch, "%s%s::", prefix, part)->data;
+            prefix =
+                pool_format(search->scratch, "%s%s::", whole ? "" : prefix, whole ? whole->data : part)->data;
     }
     return pool_format(search->pool, "%s%s", prefix, name);
 }
@@ -103,12 +116,9 @@ static const struct text *qualified_name(struct search *search, Dwarf_Die *decla
 /* NULL if it has none. */
 static const struct text *function_name(struct search *search, Dwarf_Die *function)
 {
-    const char *mangled = string_of(function, DW_AT_linkage_name);
-    mangled = mangled ? mangled : string_of(function, DW_AT_MIPS_linkage_name);
-    if (mangled && strncmp(mangled, "_Z", 2) == 0) {
-        struct known_text *known = map_get(&search->texts, &mangled);
-        return known->text = known->text ? known->text : demangled(search->pool, mangled);
-    }
+    const struct text *linked = linked_name(search, function);
+    if (linked)
+        return linked;
     Dwarf_Die declaration = *function, next;
     Dwarf_Attribute link;
     for (int i = 0; i < LONGEST_REFERENCE_CHAIN &&
@@ -118,10 +128,11 @@ static const struct text *function_name(struct search *search, Dwarf_Die *functi
          i++)
         declaration = next;
     const char *name = string_of(function, DW_AT_name);
-    struct known_text *known = map_get(&search->texts, &declaration.addr);
-    if (name && !known->text)
-        known->text = qualified_name(search, &declaration, name);
-    return known->text;
+    const struct known_text *known = map_find(&search->texts, &declaration.addr);
+    if (known || !name)
+        return known ? known->text : NULL;
+    const struct text *qualified = qualified_name(search, &declaration, name);
+    return ((struct known_text *)map_get(&search->texts, &declaration.addr))->text = qualified;
 }
 
 static void add_inlined(struct search *search, struct wanted *wanted, Dwarf_Die *call)
