@@ -6,6 +6,7 @@ from typing import Any, Iterator, Sequence
 
 from harness import ITTPROF, Row, best, compile_program, fresh, report, run
 from packages import ROOT
+from sampler import DEPTHS, ROUNDS_A_SECOND
 
 PARTS = 8
 
@@ -44,8 +45,8 @@ def row(what: str, command: Sequence[Any], scratch: Path) -> Row:
 
 
 def measure(scratch: Path) -> Iterator[Row]:
-    paths = compile_program("profile_paths.c", scratch, "-fomit-frame-pointer", itt=False)
-    for depth in (16, 64, 256):
-        yield row(f"depth {depth}", [paths, depth], scratch)
+    paths = compile_program("call_paths.c", scratch, "-fomit-frame-pointer", itt=False)
+    for depth in DEPTHS:
+        yield row(f"depth {depth}", [paths, depth, ROUNDS_A_SECOND], scratch)
     templates = template_program(scratch)
     yield row(f"C++ with DWARF, {templates.stat().st_size / 1e6:.0f} MB", [templates], scratch)

@@ -25,7 +25,7 @@ part(guest OBJECT recorder/*.c sources/itt/*.c sources/jit/jit.c)
 part(store OBJECT store/*.c)
 part(unwind OBJECT unwind/*.c)
 part(sampler OBJECT sources/sampler/*.c)
-part(host STATIC host/output.c host/pool.c reader/*.c analysis/*.c export/export*.c)
+part(host STATIC host/output.c host/pool.c host/trie.c reader/*.c analysis/*.c export/export*.c)
 target_link_libraries(ip_host PUBLIC ip_common PkgConfig::DW ${DEFLATE} stdc++)
 target_sources(ip_host INTERFACE host/host.c) # the allocator, which the common part calls too
 

@@ -96,7 +96,12 @@ def test_recursion_counts_once(known):
     assert [samples[key] for key in ("count", "partial", "total_ns", "unsampled_ns")] == [8, 1, 511, 32]
     assert (samples["rate_asked"], samples["rate_reached"]) == (250, round(8e9 / 511))
     inside = [
-        (task["name"], task["self_ns"], task["total_ns"], {f["name"]: f["self_ns"] for f in task["functions"]})
+        (
+            task["name"],
+            task["self_ns"],
+            task["total_ns"],
+            {f["name"]: f["self_ns"] for f in task["functions"]},
+        )
         for task in summary["task_code"]
     ]
     assert inside == [
@@ -119,7 +124,9 @@ def test_trees_in_both_directions(known):
         (3, "leaf", 2, 2),
     ]
     callers = " ".join(f"{r['depth']}:{r['name']}:{r['self_ns']}" for r in summary["bottom_up"])
-    assert callers == "0:lost:16 1:[partial]:16 0:leaf:10 1:main:8 1:walk:2 2:walk:2 3:main:2 0:walk:4 1:main:4"
+    assert (
+        callers == "0:lost:16 1:[partial]:16 0:leaf:10 1:main:8 1:walk:2 2:walk:2 3:main:2 0:walk:4 1:main:4"
+    )
 
 
 def test_tables_show_the_largest_rows(known):
@@ -127,7 +134,9 @@ def test_tables_show_the_largest_rows(known):
     assert re.search(r"Functions\n.*\n +257 ns +50\.3% +257 ns +50\.3% +setup\n", text)
     assert re.search(r"Code inside tasks\n.*\n +30 ns +5\.9% +\[app\] step\n +16 ns +53\.3% +lost\n", text)
     tree = ittprof("report", known, "--top-down", "--top", "1").stdout.split("Calls, top-down\n")[1]
-    assert [line.split()[-1] for line in tree.splitlines()[1:6]] == "main setup start leaf [unsampled]".split()
+    assert [
+        line.split()[-1] for line in tree.splitlines()[1:6]
+    ] == "main setup start leaf [unsampled]".split()
     assert tree.splitlines()[6].startswith("  and 6 more")
 
 
@@ -163,7 +172,9 @@ def test_metrics_are_kept_apart(out, tmp_path):
     process.sample("main", 5)
     process.sample("main scan", 2**60 + 1, name=rows)
     for joules in (2**-30, float("nan")):
-        process.sample("main heat", int.from_bytes(struct.pack("<d", joules), "little"), name=energy, variant=REAL)
+        process.sample(
+            "main heat", int.from_bytes(struct.pack("<d", joules), "little"), name=energy, variant=REAL
+        )
     process.write(out)
     assert folded(out) == folded(out, "--metric", "cpu") == {"main": 5}
     assert folded(out, "--metric", "rows") == {"main;scan": 2**60 + 1}
@@ -188,7 +199,10 @@ def test_tables_shorten_long_templates(out):
     process, argument = Process(), "std::pair<int,std::vector<std::basic_string<char>>>"
     name = f"box<{argument}>::operator<<({argument},{argument})"
     process.sample(name, 1)
-    assert " box<...>::operator<<(std::pair<...>,std::pair<...>)\n" in ittprof("report", process.write(out)).stdout
+    assert (
+        " box<...>::operator<<(std::pair<...>,std::pair<...>)\n"
+        in ittprof("report", process.write(out)).stdout
+    )
     assert list(functions(report(out))) == [name]
 
 
@@ -256,11 +270,33 @@ def test_plt_stubs_are_named_as_objdump_names_them(out, flags):
     program = compile_program("profile/clock.c", "-Wl,--build-id=0x12345678", *flags.split(), itt=None)
     stubs = re.findall(r"^(\w+) <(\w+@plt)>:", run(["objdump", "-d", program]).stdout, re.M)
     process = Process()
-    process.add(150, address=2**32, size=2**24, value=2**32, data=bytes(program), more=b"\x12\x34\x56\x78")
+    process.add(
+        150, address=2**32, size=2**24, value=2**32, data=bytes(program), more=b"\x12\x34\x56\x78"
+    )
     for address, _ in stubs:
         process.sample(process.nodes([2**32 + int(address, 16) + 4]), 1)
     assert folded(process.write(out)) == {name: 1 for _, name in stubs}
     assert "clock_gettime@plt" in folded(out)
+
+
+def test_frames_and_lines_agree_with_addr2line(out):
+    program = compile_program(
+        "../../bench/programs/profile_templates.cpp", "-O1", "-Wl,--build-id=0x12", itt=None, sanitize=""
+    )
+    sizes = re.findall(r"^(\w+) (\w+) W _Z", run(["nm", "-S", program]).stdout, re.M)
+    addresses = [int(start, 16) + int(size, 16) // 2 for start, size in sizes]
+    process = Process()
+    process.add(150, address=1, size=2**32, data=bytes(program), more=b"\x12")
+    for index, address in enumerate(addresses):
+        process.sample(process.nodes([address], process.path(str(index))), 1)
+    depths = {int(stack.split(";")[0]): stack.count(";") for stack in folded(process.write(out))}
+    listing = run(["addr2line", "-aie", program, *map(hex, addresses)]).stdout
+    chains = [re.findall(r":(\d+)", block) for block in re.split(r"^0x.*", listing, flags=re.M)[1:]]
+    assert depths == dict(enumerate(map(len, chains))) and max(depths.values()) > 5
+    lines = collections.Counter()
+    for row in report(out, "--lines")["lines"]:
+        lines[row["line"]] += row["self_ns"]
+    assert +lines == collections.Counter(int(chain[0]) for chain in chains)
 
 
 def test_known_split_over_functions_and_tasks(out):
@@ -291,7 +327,9 @@ def test_flamegraph_reads_folded_output(out, tmp_path):
     "compiler, flags", [("c++", "-gdwarf-5"), ("c++", "-gdwarf-4 -gz -no-pie"), ("clang++-14", "-gdwarf-5")]
 )
 def test_inlined_frames_and_lines(out, compiler, flags):
-    record(out, compile_program("profile/inlined.cpp", *flags.split(), itt=None, compiler=compiler, sanitize=""))
+    record(
+        out, compile_program("profile/inlined.cpp", *flags.split(), itt=None, compiler=compiler, sanitize="")
+    )
     *outer, solve, step, relax = hottest(out, "--creators")
     assert (solve, relax) == ("shapes::solve(double)", "shapes::Grid<double>::relax(double)")
     assert re.fullmatch(r"shapes::solve.*::operator\(\).*", step)
@@ -388,7 +426,9 @@ def test_ranks_finish_into_one_folder(out, tmp_path):
         program.unlink()
     summary = report(out)
     assert summary["problems"]["messages"] == []
-    assert {row["module"] for row in summary["functions"] if row["name"] == "large"} == {p.name for p in programs}
+    assert {row["module"] for row in summary["functions"] if row["name"] == "large"} == {
+        p.name for p in programs
+    }
 
 
 @pytest.mark.unsanitized

@@ -1,4 +1,4 @@
-/* Makes the calling context tree from the recording's calls, which are instructions of single processes. */
+/* Makes the calling context tree from the recording's calls, which are instructions. */
 #include "analysis/profile.h"
 
 struct known_place {
@@ -36,7 +36,7 @@ static uint32_t place_index(struct builder *builder, struct place place)
 static uint32_t add_label(struct builder *builder, uint32_t parent, const char *name)
 {
     struct place place = {pool_intern(&builder->recording->pool, text_of(name)), &no_text, &no_text};
-    return call_tree_child(&builder->context->tree, parent, place_index(builder, place));
+    return trie_child(&builder->context->tree.paths, parent, place_index(builder, place));
 }
 
 static uint32_t add_frames(struct builder *builder, uint32_t node, const struct site *site)
@@ -52,7 +52,7 @@ static uint32_t add_frames(struct builder *builder, uint32_t node, const struct 
         }
     }
     for (uint32_t i = 0; i < site->frame_count; i++)
-        node = call_tree_child(&builder->context->tree, node, builder->frame_places.items[*row - 1 + i]);
+        node = trie_child(&builder->context->tree.paths, node, builder->frame_places.items[*row - 1 + i]);
     return node;
 }
 
@@ -60,7 +60,7 @@ static uint32_t add_frames(struct builder *builder, uint32_t node, const struct 
 static uint32_t node_of(struct builder *builder, uint32_t base, uint32_t call)
 {
     for (; call > NODE_UNSAMPLED && builder->memos[call].base_plus_one != base + 1;
-         call = builder->calls[call].parent)
+         call = builder->recording->sampling->paths.nodes.items[call].parent)
         *ARRAY_ADD(builder->pending) = call;
     uint32_t node = call == NODE_ROOT        ? base
                     : call == NODE_PARTIAL   ? add_label(builder, 0, "[partial]")
@@ -108,7 +108,7 @@ static void add_tally(struct builder *builder, uint32_t base, const struct sampl
     uint32_t node = node_of(builder, base, tally->key.call);
     if (!node || (site && site->ours))
         node = add_label(builder, node, site ? "[ittprof]" : "[unknown]");
-    context->tree.nodes.items[node].weight.self += tally->weight;
+    call_tree_add(&context->tree, node, tally->weight);
     *ARRAY_ADD(context->stacks) = (struct stack_row){{tally->key.path, node}, tally->weight};
 }
 
@@ -122,7 +122,7 @@ void context_make(struct context *context, const struct profile *profile, bool b
                               MAP_OF(struct known_place),
                               .memos = memory_get(sampling->calls.count * sizeof *builder.memos)};
     *context = (struct context){0};
-    call_tree_start(&context->tree);
+    trie_start(&context->tree.paths);
 
     ARRAY(struct sample_tally) tallies = {0};
     MAP_EACH (struct sample_tally, tally, &profile->tallies)

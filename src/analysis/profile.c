@@ -7,7 +7,7 @@ void profile_start(struct profile *profile, struct recording *recording, const s
 
 void profile_take(struct profile *profile, const struct sample *sample)
 {
-    if (!profile->metric)
+    if (!profile->metric && metric_is(sample->metric, profile->filter->metric))
         profile->metric = sampling_metric(profile->recording->sampling, profile->filter->metric);
     if (sample->metric != profile->metric)
         return;
@@ -102,7 +102,8 @@ task_codes context_tasks(const struct context *context, const struct recording *
             task->label = label;
             task->weight.total += stack->weight;
             task->weight.self += label == paths[stack->key.path].label ? stack->weight : 0;
-            struct task_function key = {{label->index, context->tree.nodes.items[stack->key.node].item}};
+            struct task_function key = {
+                {label->index, context->tree.paths.nodes.items[stack->key.node].item}};
             ((struct task_function *)map_get(&functions, &key))->weight += stack->weight;
         }
     }

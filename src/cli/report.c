@@ -58,7 +58,7 @@ static void make_profiles(struct report *report)
     if (report->lines)
         context_make(&report->line_context, &report->summary.profile, true);
     if (report->bottom_up) {
-        call_tree_invert(&report->context.tree, &report->callers);
+        report->callers = call_tree_invert(&report->context.tree);
         call_tree_sort(&report->callers);
     }
     if (report->top_down)

@@ -134,14 +134,14 @@ static int compare_weights(const void *left, const void *right)
 /* The least total among the `*room` largest nodes. Leaves in `room` how many of them have just that. */
 static long double least_shown(const struct call_tree *tree, size_t *room)
 {
-    size_t count = tree->nodes.count - 1;
+    size_t count = tree->weights.count - 1;
     if (!*room || *room >= count) {
         *room = count;
         return -__builtin_infl();
     }
     long double *totals = memory_resize(NULL, count, sizeof *totals);
     for (size_t i = 0; i < count; i++)
-        totals[i] = tree->nodes.items[i + 1].weight.total;
+        totals[i] = tree->weights.items[i + 1].total;
     qsort(totals, count, sizeof *totals, compare_weights);
     long double least = totals[*room - 1];
     *room -= LOWER_BOUND(i, count, totals[i] > least);
@@ -156,18 +156,18 @@ static void print_calls(const struct report *report, const struct call_tree *tre
                           top_down
                               ? COLUMNS("total", "%", "self", "%", "<module", "<function, and what it calls")
                               : COLUMNS("self", "%", "<module", "<function, and its callers"),
-                          tree->nodes.count - 1};
+                          tree->weights.count - 1};
     size_t room = TREE_ROWS_PER_ROW * report->top;
     long double least = least_shown(tree, &room);
-    for (uint32_t node = 0, depth = 0; (node = call_tree_next(tree, node, &depth));) {
-        const struct tree_node *each = &tree->nodes.items[node];
-        if (each->weight.total < least || (each->weight.total == least && !room))
+    for (uint32_t node = 0, depth = 0; (node = trie_next(&tree->paths, node, &depth));) {
+        struct weight weight = tree->weights.items[node];
+        if (weight.total < least || (weight.total == least && !room))
             continue;
-        room -= each->weight.total == least;
-        add_weight(&table, report, each->weight.total);
+        room -= weight.total == least;
+        add_weight(&table, report, weight.total);
         if (top_down)
-            add_weight(&table, report, each->weight.self);
-        add_place(&table, &report->context.places.items[each->item], depth - 1);
+            add_weight(&table, report, weight.self);
+        add_place(&table, &report->context.places.items[tree->paths.nodes.items[node].item], depth - 1);
     }
     table_print(&table, output);
 }

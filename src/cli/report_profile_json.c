@@ -65,15 +65,15 @@ static void write_calls(const struct writer *writer, const struct report *report
     struct json *json = writer->json;
     const struct call_tree *tree = top_down ? &report->context.tree : &report->callers;
     json_open(json, top_down ? "top_down" : "bottom_up", '[');
-    for (uint32_t node = 0, depth = 0; (node = call_tree_next(tree, node, &depth));) {
-        const struct tree_node *each = &tree->nodes.items[node];
+    for (uint32_t node = 0, depth = 0; (node = trie_next(&tree->paths, node, &depth));) {
+        struct weight weight = tree->weights.items[node];
         json_open(json, NULL, '{');
         json_unsigned(json, "depth", depth - 1);
-        write_function(json, &report->context.places.items[each->item]);
+        write_function(json, &report->context.places.items[tree->paths.nodes.items[node].item]);
         if (top_down)
-            write_weight(writer, each->weight);
+            write_weight(writer, weight);
         else
-            write_number(json, writer->self, writer->metric, each->weight.total);
+            write_number(json, writer->self, writer->metric, weight.total);
         json_close(json, '}');
     }
     json_close(json, ']');

@@ -56,7 +56,7 @@ static void write_tasks(struct output *output, const struct recording *recording
 
 static void write_frames(struct output *output, const struct context *context, uint32_t node, indexes *chain)
 {
-    for (const struct tree_node *nodes = context->tree.nodes.items; node; node = nodes[node].parent)
+    for (const struct trie_node *nodes = context->tree.paths.nodes.items; node; node = nodes[node].parent)
         *ARRAY_ADD(*chain) = nodes[node].item;
     while (chain->count) {
         const struct place *place = &context->places.items[chain->items[--chain->count]];

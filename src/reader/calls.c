@@ -17,7 +17,7 @@ struct jit_site {
 };
 
 struct known_metric {
-    uint64_t key;
+    const struct text *key;
     struct metric *metric;
 };
 
@@ -39,6 +39,10 @@ struct sampling *sampling_of(struct recording *recording)
         struct pool *pool = &recording->pool;
         recording->sampling = memory_get(sizeof *recording->sampling);
         recording->sampling->source = &no_text;
+        recording->sampling->named_metrics = MAP_OF(struct known_metric);
+        trie_start(&recording->sampling->paths);
+        for (uint32_t node = NODE_ROOT; node <= NODE_UNSAMPLED; node++)
+            trie_child(&recording->sampling->paths, 0, node);
         ARRAY_REACH(recording->sampling->calls, NODE_UNSAMPLED + 1)[NODE_PARTIAL].partial = true;
         add_metric(recording, (struct metric){pool_intern(pool, TEXT("cpu")), pool_intern(pool, TEXT("ns"))});
     }
@@ -52,14 +56,21 @@ void sampling_free(struct sampling *sampling)
     ARRAY_EACH (metric, sampling->metrics)
         free(*metric);
     free(sampling->metrics.items);
+    map_clear(&sampling->named_metrics);
+    trie_free(&sampling->paths);
     free(sampling->calls.items);
     free(sampling);
+}
+
+bool metric_is(const struct metric *metric, const char *name)
+{
+    return text_equal(*metric->name, name ? text_of(name) : TEXT("cpu"));
 }
 
 const struct metric *sampling_metric(const struct sampling *sampling, const char *name)
 {
     ARRAY_EACH (metric, sampling->metrics)
-        if (!name || text_equal(*(*metric)->name, text_of(name)))
+        if (metric_is(*metric, name))
             return *metric;
     return NULL;
 }
@@ -83,11 +94,8 @@ double metric_rate(const struct metric *cpu)
 
 void calls_start(struct replay *replay)
 {
-    replay->calls = (struct calls){{&replay->index},
-                                   MAP_OF(struct node_page),
-                                   MAP_OF(struct jit_site),
-                                   MAP_OF(struct known_metric),
-                                   MAP_OF(struct known_thread)};
+    replay->calls = (struct calls){
+        {&replay->index}, MAP_OF(struct node_page), MAP_OF(struct jit_site), MAP_OF(struct known_thread)};
 }
 
 void calls_finish(struct replay *replay)
@@ -97,7 +105,6 @@ void calls_finish(struct replay *replay)
     free(calls->space.mappings.items);
     map_clear(&calls->pages);
     map_clear(&calls->jit_sites);
-    map_clear(&calls->metrics);
     map_clear(&calls->threads);
 }
 
@@ -122,9 +129,10 @@ static uint32_t define(struct replay *replay, uint64_t node, uint32_t parent, co
         return parent;
     if (!calls->last_page || calls->last_page->key != node / PAGE_NODES)
         calls->last_page = map_get(&calls->pages, &(uint64_t){node / PAGE_NODES});
-    struct call call = {site, parent, sampling->calls.items[parent].partial};
-    *ARRAY_ADD(sampling->calls) = call;
-    return calls->last_page->calls[node % PAGE_NODES] = (uint32_t)sampling->calls.count - 1;
+    uint32_t call = trie_child(&sampling->paths, parent, site->index);
+    struct call *all = ARRAY_REACH(sampling->calls, (size_t)call + 1);
+    all[call] = (struct call){site, all[parent].partial};
+    return calls->last_page->calls[node % PAGE_NODES] = call;
 }
 
 /* Each row of the table gives the line of the code up to its offset. */
@@ -192,11 +200,8 @@ static struct metric *metric_of(struct replay *replay, uint64_t name, const stru
     struct recording *recording = replay->recording;
     if (!name)
         return recording->sampling->metrics.items[0];
-    struct known_metric *known = map_get(&replay->calls.metrics, &name);
     const struct text *text = string_text(replay, name);
-    for (size_t i = 1; !known->metric && i < recording->sampling->metrics.count; i++)
-        if (recording->sampling->metrics.items[i]->name == text)
-            known->metric = recording->sampling->metrics.items[i];
+    struct known_metric *known = map_get(&recording->sampling->named_metrics, &text);
     if (!known->metric)
         known->metric = add_metric(recording, (struct metric){text, &no_text});
     if (definition) {

@@ -1,13 +1,13 @@
 /* The records of sampling: call paths, and the samples that point at them. */
 #pragma once
 
+#include "host/trie.h"
 #include "reader/space.h"
 
-/* A node of a sampled path. The recording lists those of all its processes, each after its parent. The first
- * are the predefined nodes, under their own ids. */
+/* A node of a sampled path. Processes share those of equal paths. The first are the predefined nodes, under
+ * their own ids. */
 struct call {
     const struct site *site; /* named once reading is over */
-    uint32_t parent;
     bool partial;
 };
 
@@ -30,9 +30,11 @@ struct sample {
 
 /* What a recording says about sampling, as far as it has been read. */
 struct sampling {
-    ARRAY(struct call) calls;
+    struct trie paths;              /* of the indexes of sites */
+    ARRAY(struct call) calls;       /* for each of its nodes */
     ARRAY(struct metric *) metrics; /* CPU time comes first */
-    uint64_t rate;                  /* the highest that was asked for, or 0 */
+    struct map named_metrics;
+    uint64_t rate; /* the highest that was asked for, or 0 */
     const struct text *source;
     size_t bystanders; /* processes that were sampled, and made no ITT call */
 };
@@ -40,7 +42,7 @@ struct sampling {
 /* The state of one process. */
 struct calls {
     struct space space;
-    struct map pages, jit_sites, metrics, threads;
+    struct map pages, jit_sites, threads;
     struct node_page *last_page;
     bool sampled;
 };
@@ -51,7 +53,9 @@ struct stack;
 /* The recording's; made at the first call. */
 struct sampling *sampling_of(struct recording *recording);
 void sampling_free(struct sampling *sampling);
-/* NULL stands for CPU time. Returns NULL if no process that was read defines it. */
+/* A `name` of NULL stands for CPU time. */
+bool metric_is(const struct metric *metric, const char *name);
+/* NULL if no process that was read defines it. */
 const struct metric *sampling_metric(const struct sampling *sampling, const char *name);
 /* Fails, and says which there are, unless the recording that was read has that metric. */
 bool recording_has_metric(struct recording *recording, const char *name);
