@@ -1,5 +1,6 @@
 """Reading sampled profiles: the sums on forged recordings, and the names on real ones."""
 
+import collections
 import os
 import random
 import re
@@ -281,12 +282,12 @@ def test_plt_stubs_are_named_as_objdump_names_them(out, flags):
 
 def test_frames_and_lines_agree_with_addr2line(out):
     program = compile_program(
-        "../../bench/programs/profile_templates.cpp", "-O1", "-Wl,--build-id=0x12", itt=None, sanitize=""
+        "../../bench/programs/profile_templates.cpp", "-O1", "-Wl,--build-id=0x12121212", itt=None, sanitize=""
     )
     sizes = re.findall(r"^(\w+) (\w+) W _Z", run(["nm", "-S", program]).stdout, re.M)
     addresses = [int(start, 16) + int(size, 16) // 2 for start, size in sizes]
     process = Process()
-    process.add(150, address=1, size=2**32, data=bytes(program), more=b"\x12")
+    process.add(150, address=1, size=2**32, data=bytes(program), more=b"\x12" * 4)
     for index, address in enumerate(addresses):
         process.sample(process.nodes([address], process.path(str(index))), 1)
     depths = {int(stack.split(";")[0]): stack.count(";") for stack in folded(process.write(out))}
