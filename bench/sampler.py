@@ -8,11 +8,10 @@ from typing import Any, Iterator, Sequence
 from harness import ITTPROF, ROUNDS, Row, Run, compile_program, fresh, report, run
 
 DEPTHS = [16, 64, 256]
-ROUNDS_A_SECOND = 10  # roughly
 
 
 def record(folder: Path, command: Sequence[Any], *options: Any) -> Run:
-    return run([ITTPROF, "record", "-o", fresh(folder), *options, "--", *command], quiet=True)
+    return run([ITTPROF, "record", "-o", fresh(folder), *options, "--", *command], quiet=command[0] == "xz")
 
 
 def whole_share(folder: Path) -> float:
@@ -30,38 +29,64 @@ def overhead(folder: Path, command: Sequence[Any], where: str) -> Iterator[Row]:
 
     def one_round() -> list[float]:
         alone, peer = run(command), run(command, None, False, **gperftools)
-        return [alone.cpu, peer.cpu, record(folder, command).cpu, record(folder, command, "--rate", 1000).cpu]
+        default, fast = record(folder, command), record(folder, command, "--rate", 1000)
+        return [alone.cpu, peer.cpu, default.number("cpu"), default.cpu, fast.cpu]
 
     alone, *others = map(min, zip(*(one_round() for _ in range(ROUNDS))))
     assert folder.with_name("gperftools").stat().st_size
-    peer, default, fast = (100 * (cpu / alone - 1) for cpu in others)
-    yield Row(f"CPU overhead at 250 Hz, {where}", default, "%", at_most=1)
-    yield Row(f"CPU overhead at 1 kHz, {where}", fast, "%", peer, "gperftools", at_most=0.333)
+    peer, inside, default, fast = (100 * (cpu / alone - 1) for cpu in others)
+    yield Row(f"CPU overhead at 250 Hz in the program, {where}", inside, "%", at_most=1)
+    yield Row(f"CPU overhead at 250 Hz with `record` itself, {where}", default, "%", at_most=1)
+    yield Row(
+        f"CPU overhead at 1 kHz with `record` itself, {where}", fast, "%", peer, "gperftools", at_most=0.333
+    )
 
 
 def size(folder: Path, command: Sequence[Any], where: str) -> Iterator[Row]:
     data = folder.with_name("perf.data")
-    run(["perf", "record", "-N", "-e", "task-clock:u", "-F", 1000, "--call-graph", "dwarf", "-o", data, *command])
+    run(
+        [
+            "perf",
+            "record",
+            "-N",
+            "-e",
+            "task-clock:u",
+            "-F",
+            1000,
+            "--call-graph",
+            "dwarf",
+            "-o",
+            data,
+            *command,
+        ]
+    )
     counted = re.search(r"SAMPLE events:\s+(\d+)", run(["perf", "report", "-i", data, "--stats"]).stdout)
     assert counted
     record(folder, command, "--rate", 1000)
     ours = sum(file.stat().st_size for file in folder.rglob("*")) / report(folder)["samples"]["count"]
-    yield Row(f"Bytes a sample, {where}", ours, "B", data.stat().st_size / int(counted[1]), "perf", at_most=0.05)
+    yield Row(
+        f"Bytes a sample, {where}", ours, "B", data.stat().st_size / int(counted[1]), "perf", at_most=0.05
+    )
 
 
 def totals(folder: Path, command: Sequence[Any], what: str) -> Iterator[Row]:
     used = record(folder, command).cpu * 1e9
     samples = report(folder)["samples"]
-    yield Row(f"Total's distance from getrusage, {what}", abs(100 * samples["total_ns"] / used - 100), "%", at_most=5)
+    yield Row(
+        f"Total's distance from getrusage, {what}",
+        abs(100 * samples["total_ns"] / used - 100),
+        "%",
+        at_most=5,
+    )
     placed = 100 * (samples["total_ns"] - samples["unsampled_ns"]) / used
     yield Row(f"CPU time with a path, {what}", placed, "%", at_least=90)
 
 
 def measure(scratch: Path) -> Iterator[Row]:
     folder, text = scratch / "out", scratch / "text"
-    program = compile_program("call_paths.c", scratch, "-fomit-frame-pointer", itt=False)
+    program = compile_program("profile_paths.c", scratch, "-fomit-frame-pointer", itt=False)
     for depth in DEPTHS:
-        command, where = [program, depth, ROUNDS_A_SECOND], f"depth {depth}"
+        command, where = [program, depth, int(run([program, depth]).number("rounds"))], f"depth {depth}"
         record(folder, command, "--rate", 10000)
         yield Row(f"Whole paths, {where}", whole_share(folder), "%", at_least=99.9)
         yield from overhead(folder, command, where)
@@ -75,5 +100,7 @@ def measure(scratch: Path) -> Iterator[Row]:
     for command in commands:
         record(folder, command, "--rate", 5000)
         yield Row(f"Whole paths, {Path(command[0]).name}", whole_share(folder), "%", at_least=99)
-    yield from totals(folder, [program, "threads"], "1,000 threads of 1 ms")
+    yield from totals(
+        folder, [compile_program("short_threads.c", scratch, itt=False)], "1,000 threads of 1 ms"
+    )
     yield from totals(folder, xz, "xz -T2")

@@ -19,7 +19,9 @@ class Paths(dict):
     """The weight of each path, which is a tuple of names from the root."""
 
     def __init__(self, folder, *options):
-        super().__init__((tuple(path.split(";")), weight) for path, weight in folded(folder, *options).items())
+        super().__init__(
+            (tuple(path.split(";")), weight) for path, weight in folded(folder, *options).items()
+        )
 
     def under(self, *names):
         """The weight of the paths that hold all these names."""

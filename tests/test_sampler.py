@@ -42,7 +42,11 @@ def require_events(out):
 
 def assert_unharmed(out, *command, options=FASTEST):
     alone, sampled = run(command), record(out, *command, options=options)
-    assert (alone.returncode, alone.stdout, alone.stderr.splitlines()) == (0, sampled.stdout, warnings(sampled))
+    assert (alone.returncode, alone.stdout, alone.stderr.splitlines()) == (
+        0,
+        sampled.stdout,
+        warnings(sampled),
+    )
     assert report(out)["samples"]["count"] >= 5
 
 
@@ -98,6 +102,17 @@ def test_fork_and_exec_count_each_moment_once(out, rate):
     assert 140 < paths.ms() < 190 or SANITIZE
 
 
+@pytest.mark.unsanitized
+def test_a_chain_of_short_images_loses_no_time(out):
+    used = float(record(out, *["env"] * 100, known(), "cpu_time").stdout)
+    assert Paths(out).ms() == approx(used, rel=0.05)
+
+
+def test_a_process_that_outlives_its_recording_says_nothing(out):
+    result = run([ITTPROF, "record", "-o", out, "sh", "-c", f"rm -r {out}; {plain()} 2>&1"])
+    assert result.stdout == "done\n" and not out.exists()
+
+
 def test_time_in_the_kernel_is_charged_to_the_call(out):
     record(out, known(), "in_kernel")
     paths = Paths(out)
@@ -143,12 +158,15 @@ def test_code_loaded_in_the_place_of_other_code(out):
     ],
 )
 def test_delicate_programs(out, scenario, rate):
-    assert_unharmed(out, compile_program("sampler/delicate.c", "-Wl,-z,now"), scenario, plugin(), options=rate)
+    assert_unharmed(
+        out, compile_program("sampler/delicate.c", "-Wl,-z,now"), scenario, plugin(), options=rate
+    )
 
 
-@pytest.mark.parametrize("call", ["prctl", "syscall"])
+@pytest.mark.unsanitized
+@pytest.mark.parametrize("call", [["prctl"], ["syscall"], ["syscall", "/bin/echo", "confined"]], ids=" ".join)
 def test_sampling_stops_before_a_seccomp_filter(out, call):
-    assert_unharmed(out, compile_program("sampler/delicate.c", "-Wl,-z,now"), "seccomp", call)
+    assert_unharmed(out, compile_program("sampler/delicate.c", "-Wl,-z,now"), "seccomp", *call)
     assert "seccomp" in report(out)["problems"]["messages"][0]
 
 

@@ -9,6 +9,7 @@
 
 #include "host/host.h"
 #include "os/file.h"
+#include "os/process.h"
 
 /* The file that execvp will run. */
 static bool find_program(const char *command, char *path)
@@ -104,6 +105,9 @@ void preload_for(const char *command, const char *runtime, const char *library)
     }
     if (!check_program(command))
         return;
+    char filters[32];
+    snprintf(filters, sizeof filters, "%lu", process_seccomp_filters());
+    setenv("ITTPROF_SECCOMP_FILTERS", filters, 1);
     /* The loader splits LD_PRELOAD at spaces, but not its search path. */
     if (has_space) {
         char *folder = format_string("%.*s", (int)(basename(library) - 1 - library), library);

@@ -65,8 +65,9 @@ struct process_header {
     char pause_owner[104]; /* the file whose pause word this process obeys */
     uint64_t end;          /* of the last block */
     uint32_t cause;
-    uint32_t connected; /* to a static part of ITT */
-    uint32_t unused[12];
+    uint32_t connected;   /* to a static part of ITT */
+    uint64_t cpu_counted; /* by the samples of this image and of those before it */
+    uint32_t unused[10];
     uint64_t tallies[TALLY_ROWS][TALLY_KINDS];
 };
 

@@ -64,6 +64,15 @@ bool process_is_privileged(void)
     return geteuid() != getuid() || capabilities[1] /* the permitted ones */;
 }
 
+unsigned long process_seccomp_filters(void)
+{
+    static const char key[] = "\nSeccomp_filters:";
+    char status[4096];
+    file_read_text("/proc/self/status", status, sizeof status);
+    const char *line = strstr(status, key);
+    return line ? strtoul(line + strlen(key), NULL, 10) : 0;
+}
+
 uint64_t system_boot(void)
 {
     char text[512];

@@ -18,6 +18,8 @@ bool process_started_with(uint32_t pid, const char *variable, const char *value)
 size_t process_arguments(char *arguments, size_t size);
 /* Whether it could change its user or root folder, and lose sight of its files. */
 bool process_is_privileged(void);
+/* How many seccomp filters it has, or 0 if the kernel does not say. */
+unsigned long process_seccomp_filters(void);
 
 /* Equal for processes that share CLOCK_MONOTONIC. */
 uint64_t system_boot(void);

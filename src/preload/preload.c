@@ -117,6 +117,9 @@ EXPORT sighandler_t __sysv_signal(int number, sighandler_t handler)
                                    : NEXT(__sysv_signal)(number, handler);
 }
 
+EXPORT __typeof__(signal) bsd_signal __THROW __attribute__((alias("signal")));
+EXPORT __typeof__(signal) sysv_signal __attribute__((alias("__sysv_signal")));
+
 EXPORT int sigprocmask(int how, const sigset_t *set, sigset_t *old)
 {
     return HOOKS.set_mask(NEXT(sigprocmask), how, set, old);

@@ -24,6 +24,7 @@ static struct image {
 } * image;
 
 static sigset_t held_signals;
+static bool leaves_quietly;
 
 bool guard_enter(struct guard *guard)
 {
@@ -38,7 +39,7 @@ bool guard_enter(struct guard *guard)
     if (!image->started) {
         memory_start();
         sink_start();
-        STORE(image->started, true, RELAXED);
+        STORE(image->started, true, RELEASE);
     }
     return true;
 }
@@ -81,6 +82,16 @@ uint32_t image_serial(void)
     return LOAD(image->serial, RELAXED);
 }
 
+bool image_has_started(void)
+{
+    return image && LOAD(image->started, ACQUIRE); /* pairs with the end of sink_start() */
+}
+
+void guest_leave_quietly(void)
+{
+    STORE(leaves_quietly, true, RELAXED);
+}
+
 const struct list *threads_all(void)
 {
     return &image->threads;
@@ -115,7 +126,7 @@ static void forget_parent(void)
 static void settle(void *last)
 {
     struct guard guard;
-    if (!LOAD(image->started, RELAXED) || !guard_enter(&guard))
+    if (!image_has_started() || LOAD(leaves_quietly, RELAXED) || !guard_enter(&guard))
         return;
     threads_reap(SIZE_MAX);
     sink_settle(last);

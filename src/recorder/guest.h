@@ -46,6 +46,10 @@ void guard_leave(const struct guard *guard);
 void guest_load(void);
 /* Differs from that of each process that this one was forked from, and is never 0. */
 uint32_t image_serial(void);
+/* Whether the sink has started in this process image. */
+bool image_has_started(void);
+/* Makes no system call at exit, and so leaves the file as a killed process would. */
+void guest_leave_quietly(void);
 
 /* NOLINTNEXTLINE(bugprone-reserved-identifier): unlike atexit, it can leave a handler without a library. */
 int __cxa_atexit(void (*handler)(void *), void *argument, void *library);

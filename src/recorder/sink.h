@@ -23,8 +23,6 @@ void sink_thread_end(struct thread *thread);
 void sink_define(struct name *name);
 /* [guard] The program has ITT in it, so its pauses are to reach the children that it starts from now on. */
 void sink_connect(void);
-/* [guard] Whether no earlier image of this process has recorded. The drop-in has no use for it. */
-bool sink_is_first_image(void);
 /* [guard] A pause word that nobody but this process and its children obeys, or NULL. */
 uint32_t *sink_own_pause_word(void);
 
@@ -34,6 +32,10 @@ void sink_write(struct thread *thread, const struct event *event);
 void sink_tally(const struct thread *thread, enum tally tally);
 /* The clock of an event's `at` and `since`. */
 uint64_t sink_clock(void);
+
+/* The CPU time that this process has accounted for, which outlasts exec. The drop-in has no use for these. */
+uint64_t sink_cpu_counted(void);
+void sink_set_cpu_counted(uint64_t ns);
 
 /* Whether the sink keeps a log of calls, and so has a use for the next two. */
 bool sink_keeps_log(void);

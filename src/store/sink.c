@@ -212,9 +212,17 @@ void sink_connect(void)
     store_connect();
 }
 
-bool sink_is_first_image(void)
+uint64_t sink_cpu_counted(void)
 {
-    return store_is_first_image();
+    const uint64_t *counted = store_cpu_counted();
+    return counted ? LOAD(*counted, RELAXED) : 0;
+}
+
+void sink_set_cpu_counted(uint64_t ns)
+{
+    uint64_t *counted = image_has_started() ? store_cpu_counted() : NULL;
+    if (counted)
+        STORE(*counted, ns, RELAXED);
 }
 
 void sink_tally(const struct thread *thread, enum tally tally)

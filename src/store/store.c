@@ -211,9 +211,9 @@ void store_connect(void)
         STORE(store.header->connected, 1, RELAXED);
 }
 
-bool store_is_first_image(void)
+uint64_t *store_cpu_counted(void)
 {
-    return store.image == 0;
+    return store.header ? &store.header->cpu_counted : NULL;
 }
 
 static void format_name(char *name, size_t size, uint32_t pid, unsigned image, const char *host)
@@ -299,6 +299,18 @@ static bool create_file(const struct process_header *header)
     return true;
 }
 
+static void take_over_from_earlier_image(void)
+{
+    char name[sizeof store.header->pause_owner];
+    format_name(name, sizeof name, store.header->pid, store.image - 1, store.header->host);
+    struct process_header *earlier = process_header_map(membership.folder, name);
+    if (!earlier)
+        return;
+    if (earlier->identity == store.header->identity)
+        store.header->cpu_counted = earlier->cpu_counted;
+    process_header_unmap(earlier);
+}
+
 static bool open_aside(void *start)
 {
     static struct ancestor ancestors[ANCESTOR_LIMIT];
@@ -326,6 +338,8 @@ static bool open_aside(void *start)
     header.start.check = process_check(&header);
     if (!create_file(&header))
         return false;
+    if (store.image)
+        take_over_from_earlier_image();
     choose_pause_word(ancestors, count);
     return true;
 }

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "os/process.h"
+#include "recorder/sink.h"
 #include "sources/itt/itt.h"
 #include "sources/sampler/nodes.h"
 #include "sources/sampler/sampler.h"
@@ -81,6 +82,7 @@ void cpu_announce(uint64_t unsampled)
     announce();
     if (samples_are_wanted())
         charge_unplaced(NODE_UNSAMPLED, unsampled, 0);
+    sink_set_cpu_counted(LOAD(counted, RELAXED));
 }
 
 /* The thread that ends the process may be taking the same time, and only one of the two gets it. */
@@ -150,6 +152,7 @@ void cpu_sample(struct sampled *self, const ucontext_t *context)
         record_sample(self, context, ns);
     else
         self->last_node = 0;
+    sink_set_cpu_counted(LOAD(counted, RELAXED));
     self->signalled = 0;
     self->cost = MIN(clock_monotonic() - start, 100 * (uint64_t)MILLISECOND);
     self->rest_ends = start + 2 * self->cost;
@@ -169,6 +172,7 @@ void cpu_close_thread(struct sampled *thread)
     bool is_own = thread == sampled_self;
     uint32_t tid = LOAD(thread->tid, ACQUIRE), other = is_own ? 0 : tid;
     uint64_t ns = tid ? take_time(thread, other) : 0;
+    sink_set_cpu_counted(LOAD(counted, RELAXED));
     if (!ns || !samples_are_wanted())
         return;
     if (is_own)

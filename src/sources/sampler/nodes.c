@@ -75,8 +75,9 @@ static uint32_t make_run(struct key head, const uintptr_t *frames, size_t count)
     return first;
 }
 
-/* Finds the child with this key, or else adds it along with the frames that are to follow. */
-static uint32_t child_of(struct key key, const uintptr_t *frames, size_t count)
+/* Finds the child with this key, or else adds it along with the `*count` frames that are to follow, and
+ * then returns the last of them and leaves none. */
+static uint32_t child_of(struct key key, const uintptr_t *frames, size_t *count)
 {
     if (key.parent >= NODE_FIRST_DEFINED && node_at(key.parent)->continues &&
         key_equal(node_at(key.parent + 1)->key, key))
@@ -85,11 +86,14 @@ static uint32_t child_of(struct key key, const uintptr_t *frames, size_t count)
     uint32_t *place = &trees[hash >> (64 - TREE_BITS)], run = 0;
     for (;; hash >>= 1) {
         uint32_t id = LOAD(*place, ACQUIRE);
-        if (!id && !run && !(run = make_run(key, frames, count)))
+        if (!id && !run && !(run = make_run(key, frames, *count)))
             return 0;
         /* The release publishes the whole run. One that loses to an equal head stays unused. */
-        if (!id && __atomic_compare_exchange_n(place, &id, run, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
+        if (!id && __atomic_compare_exchange_n(place, &id, run, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE)) {
+            run += (uint32_t)*count;
+            *count = 0;
             return run;
+        }
         if (key_equal(node_at(id)->key, key))
             return id;
         place = &node_at(id)->branches[hash & 1];
@@ -101,13 +105,13 @@ uint32_t node_insert(uint32_t parent, const uintptr_t *frames, size_t count)
     struct owner owner = {0};
     while (parent && count--)
         parent =
-            child_of((struct key){frames[count], parent, owner_of(&owner, frames[count])}, frames, count);
+            child_of((struct key){frames[count], parent, owner_of(&owner, frames[count])}, frames, &count);
     return parent;
 }
 
 uint32_t node_named(uint32_t parent, uint32_t name)
 {
-    return name ? child_of((struct key){name, parent, OWNER_NAME}, NULL, 0) : 0;
+    return name ? child_of((struct key){name, parent, OWNER_NAME}, NULL, &(size_t){0}) : 0;
 }
 
 uint32_t node_of_function(uint32_t id)
@@ -116,7 +120,7 @@ uint32_t node_of_function(uint32_t id)
         return id;
     struct key key = node_at(id)->key;
     key.address = unwind_function_start(key.address);
-    return child_of(key, NULL, 0);
+    return child_of(key, NULL, &(size_t){0});
 }
 
 bool node_exists(uint64_t id)

@@ -143,6 +143,12 @@ bool signal_claim(void)
     return install(!has_handler(&action) || action.sa_flags & SA_RESTART, NULL) == 0;
 }
 
+/* False in the child of vfork, whose changes must not reach its parent's memory. */
+static bool is_own_process(void)
+{
+    return LOAD(sampler.confined, RELAXED) || (uint32_t)getpid() == sampler.pid;
+}
+
 /* Nothing says that a handler's stack has room for a second signal. */
 static int set_other_action(action_function *next, int signal, const struct sigaction *action,
                             struct sigaction *old)
@@ -158,7 +164,7 @@ static int set_other_action(action_function *next, int signal, const struct siga
     int result = next(signal, masks ? &changed : action, old);
     if (result == 0 && old && masked)
         sigdelset(&old->sa_mask, SAMPLE_SIGNAL);
-    if (result == 0 && action && masks != masked && (uint32_t)getpid() == sampler.pid)
+    if (result == 0 && action && masks != masked && is_own_process())
         masks_ours[signal] = masks;
     return result;
 }
@@ -172,7 +178,7 @@ int signal_set_action(action_function *next, int signal, const struct sigaction 
     if (signal != SAMPLE_SIGNAL)
         return set_other_action(next, signal, action, old);
     struct sigaction previous = before->action, real;
-    if (!LOAD(sampler.confined, RELAXED) && (uint32_t)getpid() != sampler.pid) {
+    if (!is_own_process()) {
         /* This child has no ticker, and may share our memory. */
         __sigaction(signal, action, &real);
         if (real.sa_sigaction != handle)
@@ -186,10 +192,16 @@ int signal_set_action(action_function *next, int signal, const struct sigaction 
     return 0;
 }
 
+static bool is_really_blocked(void)
+{
+    sigset_t mask;
+    return signals_mask(SIG_BLOCK, NULL, &mask) == 0 && sigismember(&mask, SAMPLE_SIGNAL) == 1;
+}
+
 static void let_go(struct sampled *self)
 {
     int error = errno;
-    if (LOAD(sampler.running, RELAXED) && (uint32_t)getpid() == sampler.pid) {
+    if (LOAD(sampler.running, RELAXED) && is_own_process()) {
         self->holds_signal = false;
         sampled_start_ticker(self);
     }
@@ -203,6 +215,9 @@ int signal_set_mask(mask_function *next, int how, const sigset_t *set, sigset_t 
         return next(how, set, old);
     sigset_t changed;
     bool blocked = self->blocks_signal, named = set && sigismember(set, SAMPLE_SIGNAL) == 1;
+    /* It is blocked already inside a handler, whose return will undo this call behind our back. */
+    if (named && how != SIG_UNBLOCK && !self->holds_signal && is_really_blocked())
+        return next(how, set, old);
     if (set && (named || how == SIG_SETMASK))
         self->blocks_signal = named && how != SIG_UNBLOCK;
     if (named && self->blocks_signal && !self->holds_signal) {
@@ -244,13 +259,13 @@ int signal_set_stack(stack_function *next, const stack_t *stack, stack_t *old)
 void signal_admit(struct sampled *self)
 {
     stack_t stack, ours = our_stack(self);
-    sigset_t set = only_ours(), mask;
+    sigset_t set = only_ours();
     if (signals_stack(NULL, &stack) == 0 && stack.ss_size < SMALLEST_SIGNAL_STACK) {
         self->own_signal_stack = stack.ss_size ? stack : (stack_t){0};
         signals_stack(&ours, NULL);
     }
     self->holds_signal = false;
-    if (signals_mask(SIG_BLOCK, NULL, &mask) == 0 && sigismember(&mask, SAMPLE_SIGNAL) == 1) {
+    if (is_really_blocked()) {
         self->blocks_signal = true;
         signals_mask(SIG_UNBLOCK, &set, NULL);
     }

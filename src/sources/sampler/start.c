@@ -5,6 +5,8 @@
 
 #include "base/parse.h"
 #include "format/rate.h"
+#include "os/file.h"
+#include "os/process.h"
 #include "recorder/sink.h"
 #include "sources/sampler/owners.h"
 #include "sources/sampler/sampler.h"
@@ -21,6 +23,19 @@ static bool is_asked_for(void)
     const char *off = getenv("ITTPROF_NO_SAMPLE");
     bool is_off = false;
     return ittprof_active() && !(off && parse_switch(off, &is_off) && is_off);
+}
+
+/* In these cases nothing can be recorded, not even the reason, and trying might kill or disturb the program:
+ * it has a seccomp filter that `ittprof record` had not, it runs as another user, or the recording is gone.
+ */
+static bool is_shut_out(void)
+{
+    static char path[PATH_MAX];
+    const char *filters = getenv("ITTPROF_SECCOMP_FILTERS");
+    if (filters && process_seccomp_filters() > strtoul(filters, NULL, 10))
+        return true;
+    return getenv("ITTPROF_RUN") && path_format(path, "%s/" RUN_FILE, getenv("ITTPROF_OUTPUT")) &&
+           access(path, W_OK) != 0;
 }
 
 static const char *obstacle(void)
@@ -73,14 +88,13 @@ static void begin(void)
     }
     if (!guard_enter(&guard)) /* makes the file now, before the program can lose the right to */
         return;
-    bool is_first = sink_is_first_image();
     guard_leave(&guard);
     choose_rate();
     pthread_atfork(NULL, NULL, after_fork);
-    /* The clocks run on through exec, and an earlier image has accounted for its own share. */
-    uint64_t thread = clock_thread_cpu(0), process = is_first ? thread : clock_process_cpu();
+    /* The clocks run on through exec. */
+    uint64_t thread = clock_thread_cpu(0), process = clock_process_cpu(), earlier = sink_cpu_counted();
     begin_image(process, thread);
-    cpu_announce(is_first ? thread : 0);
+    cpu_announce(process - MIN(earlier, process));
 }
 
 /* Another library's constructor may create a thread before ours have run. */
@@ -91,7 +105,7 @@ static void start(void)
         return;
     int error = errno;
     guest_load();
-    if (is_asked_for())
+    if (is_asked_for() && !is_shut_out())
         begin();
     errno = error;
 }
@@ -116,6 +130,7 @@ static void finish(void)
 static void confine(void)
 {
     static bool said;
+    guest_leave_quietly();
     if (!stop())
         return;
     for (struct sampled *thread = sampled_all(); thread; thread = thread->next)

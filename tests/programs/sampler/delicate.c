@@ -205,6 +205,14 @@ static void own_sigprof(__itt_domain *domain, char **arguments)
     setitimer(ITIMER_PROF, &(struct itimerval){0}, NULL);
 }
 
+static void block_and_restore(int signal)
+{
+    sigset_t all, old;
+    sigfillset(&all);
+    sigprocmask(SIG_BLOCK, &all, &old);
+    sigprocmask(SIG_SETMASK, &old, NULL);
+}
+
 static void every_signal(__itt_domain *domain, char **arguments)
 {
     sigset_t set, old;
@@ -227,6 +235,11 @@ static void every_signal(__itt_domain *domain, char **arguments)
     printf("waited for %d\n", sigtimedwait(&set, NULL, &(struct timespec){0}));
     raise(SIGURG);
     sigprocmask(SIG_UNBLOCK, &set, NULL);
+    printf("handled %d\n", handled);
+
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = block_and_restore, .sa_mask = set}, NULL);
+    raise(SIGUSR1);
+    raise(SIGURG);
     printf("handled %d\n", handled);
 
     sigprocmask(SIG_BLOCK, &set, &old);
@@ -279,13 +292,16 @@ static void closing(__itt_domain *domain, char **arguments)
     spin(MS);
 }
 
-/* The kernel kills it for returning from a signal handler. */
+/* The kernel kills it, and the program that it may become, for calls that only a sampler would make. */
 static void seccomp(__itt_domain *domain, char **arguments)
 {
-    struct sock_filter filter[] = {
-        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0), BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_rt_sigreturn, 0, 1),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS), BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)};
-    struct sock_fprog program = {4, filter};
+    struct sock_filter filter[] = {BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
+                                   BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_timer_create, 2, 0),
+                                   BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_ftruncate, 1, 0),
+                                   BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_rt_sigreturn, 0, 1),
+                                   BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
+                                   BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)};
+    struct sock_fprog program = {sizeof filter / sizeof *filter, filter};
     spin(MS);
     CHECK(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
     CHECK(syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, NULL) == -1 && errno == EFAULT);
@@ -293,6 +309,8 @@ static void seccomp(__itt_domain *domain, char **arguments)
               ? prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) == 0
               : syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, &program) == 0);
     spin(30);
+    if (arguments[1])
+        execv(arguments[1], arguments + 1);
 }
 
 int main(int count, char **arguments)

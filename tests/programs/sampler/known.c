@@ -97,6 +97,11 @@ static void family(__itt_domain *domain, char **arguments)
     _exit(0);
 }
 
+static void cpu_time(__itt_domain *domain, char **arguments)
+{
+    printf("%f\n", cpu_ms(CLOCK_PROCESS_CPUTIME_ID));
+}
+
 static void in_kernel(__itt_domain *domain, char **arguments)
 {
     static char buffer[1 << 22];
@@ -151,6 +156,7 @@ int main(int count, char **arguments)
                                                 {"kinds_of_thread", kinds_of_thread},
                                                 {"blocking", blocking},
                                                 {"family", family},
+                                                {"cpu_time", cpu_time},
                                                 {"in_kernel", in_kernel},
                                                 {"paused", paused},
                                                 {"pause_child", pause_child},
