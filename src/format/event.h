@@ -102,11 +102,14 @@ struct id {
 };
 
 /* The numeric fields, in the order in which they are stored. Add new ones at the end. */
-#define EVENT_FIELDS(X)                                                                                     \
-    X(domain)                                                                                               \
-    X(name)                                                                                                 \
-    X(address) X(value) X(variant) X(serial) X(id.d1) X(id.d2) X(id.d3) X(other.d1) X(other.d2) X(other.d3) \
-        X(size) X(at) X(at_ns) X(since) X(label)
+#define EVENT_FIELDS(X) \
+    X(domain)           \
+    X(name)             \
+    X(address)          \
+    X(value)            \
+    X(variant)          \
+    X(serial)           \
+    X(id.d1) X(id.d2) X(id.d3) X(other.d1) X(other.d2) X(other.d3) X(size) X(at) X(at_ns) X(since) X(label)
 
 /* A field that is zero takes no room. docs/format.md lists the fields of each record type. */
 struct event {

@@ -161,8 +161,8 @@ bool disk_allowance(const char *path, uint64_t *bytes)
     struct statvfs disk;
     if (statvfs(path, &disk) != 0)
         return false;
-    uint64_t available = disk.f_bavail * disk.f_frsize,
-             reserve = MIN(GIB, disk.f_blocks * disk.f_frsize / 20);
+    uint64_t available = disk.f_bavail * disk.f_frsize;
+    uint64_t reserve = MIN(GIB, (disk.f_blocks + 19) / 20 * disk.f_frsize);
     /* A file system without a size, such as ramfs, reports no blocks. */
     *bytes = disk.f_blocks == 0 ? UINT64_MAX : available - MIN(available, reserve);
     return true;

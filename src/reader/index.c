@@ -160,7 +160,7 @@ static void check_header(struct index *index)
         header->cause = 0;
     }
     header->host[sizeof header->host - 1] = 0;
-    if (index->size < header->end && !index->live)
+    if (index->size < MAX(header->end, FIRST_CHUNK) && !index->live)
         index_damage(index, index->size, "the file is cut short");
 }
 

@@ -10,6 +10,7 @@ struct slab {
 };
 
 static struct slab *image_slab, *lasting_slab;
+static void *(*image_pages)(size_t size);
 static void *free_lists[SIZE_CLASSES];
 
 /* Another thread may fork at any point in here, so the child must be able to go on from each store. */
@@ -34,8 +35,9 @@ void *memory_forever(size_t size)
     return carve(&lasting_slab, round_up(size, 16), pages_get);
 }
 
-void memory_start(void)
+void memory_start(bool wiped)
 {
+    image_pages = wiped ? pages_get_unforked : pages_get;
     image_slab = NULL;
     memset(free_lists, 0, sizeof free_lists);
 }
@@ -49,11 +51,11 @@ static unsigned size_class(size_t size)
 void *memory_get(size_t size)
 {
     if (size > LARGEST_CLASS)
-        return pages_get_unforked(size);
+        return image_pages(size);
     unsigned class = size_class(size);
     void **memory = free_lists[class];
     if (!memory)
-        return carve(&image_slab, (size_t)1 << (LINE_BITS + class), pages_get_unforked);
+        return carve(&image_slab, (size_t)1 << (LINE_BITS + class), image_pages);
     free_lists[class] = *memory;
     return memset(memory, 0, size);
 }

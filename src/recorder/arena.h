@@ -4,6 +4,7 @@
 
 #include "base/base.h"
 
-void memory_start(void);
+/* With `wiped`, a child finds the memory zeroed. */
+void memory_start(bool wiped);
 /* Zeroed memory that is never freed and that forked children inherit, for handles. NULL if there is none. */
 void *memory_forever(size_t size);

@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "os/pages.h"
 #include "os/process.h"
+#include "os/races.h"
 #include "os/warn.h"
 #include "recorder/arena.h"
 #include "recorder/emit.h"
@@ -19,11 +20,13 @@ _Thread_local struct locals locals = {.lane = &closed_lane};
 /* Zeroed by a fork, which is also an unlocked mutex. */
 static struct image {
     pthread_mutex_t lock;
-    bool started;
+    uint32_t number;
     struct list threads; /* those checked for life longest ago come first */
     uint32_t serials;
 } * image;
 
+const uint32_t *image_number;
+static uint32_t images;
 static sigset_t held_signals;
 
 bool guard_enter(struct guard *guard)
@@ -35,11 +38,12 @@ bool guard_enter(struct guard *guard)
     pthread_sigmask(SIG_BLOCK, &held_signals, &guard->signals);
     locals.guarded = true;
     locals.lane = &closed_lane;
+    race_checks_off();
     pthread_mutex_lock(&image->lock);
-    if (!image->started) {
-        memory_start();
+    if (!image->number) {
+        memory_start(sink_has_lanes);
         sink_start();
-        STORE(image->started, true, RELAXED);
+        STORE(image->number, ++images, RELAXED);
     }
     return true;
 }
@@ -47,6 +51,7 @@ bool guard_enter(struct guard *guard)
 void guard_leave(const struct guard *guard)
 {
     pthread_mutex_unlock(&image->lock);
+    race_checks_on();
     locals.guarded = false;
     errno = guard->error;
     pthread_sigmask(SIG_SETMASK, &guard->signals, NULL);
@@ -84,6 +89,7 @@ struct thread *thread_start(void)
         threads_reap(4);
         struct thread *thread = locals.thread = memory_get(sizeof *thread + sink_thread_size);
         if (thread) {
+            thread->image = image->number;
             thread->tid = thread_id();
             thread->serial = ++image->serials;
             list_append(&image->threads, &thread->link);
@@ -104,14 +110,14 @@ static void forget_parent(void)
 static void settle(void *last)
 {
     struct guard guard;
-    if (!LOAD(image->started, RELAXED) || !guard_enter(&guard))
+    if (!LOAD(image->number, RELAXED) || !guard_enter(&guard))
         return;
     threads_reap(SIZE_MAX);
     sink_settle(last);
     guard_leave(&guard);
 }
 
-__attribute__((constructor(101))) static void load(void)
+__attribute__((constructor(102))) static void load(void)
 {
     /* Faults cannot wait: blocking their signals would only turn them fatal. */
     static const int faults[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGSYS};
@@ -120,8 +126,11 @@ __attribute__((constructor(101))) static void load(void)
     for (size_t i = 0; i < COUNT_OF(faults); i++)
         sigdelset(&held_signals, faults[i]);
     warn_prepare();
+    race_checks_off();
     image = pages_get_unforked(sizeof *image);
+    race_checks_on();
     if (image) {
+        image_number = &image->number;
         pthread_atfork(NULL, NULL, forget_parent);
         /* If a destructor has just loaded us, ours will not run, and this is all there is. */
         __cxa_atexit(settle, NULL, NULL);

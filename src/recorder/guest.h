@@ -1,8 +1,8 @@
 /* Living inside another program: one lock, the threads that have called us, and starting over after a fork.
  *
  * Whatever is not a fast path runs under the guard, with signals and cancellation held off, so it is never
- * interrupted, re-entered or left by a longjmp. All that belongs to one process image sits in memory that a
- * fork wipes. A child thus finds zeros, takes a slow path, and starts afresh there. */
+ * interrupted, re-entered or left by a longjmp. The lock, the image's number and the lanes sit in memory that
+ * a fork wipes. A child thus finds zeros, takes a slow path, and starts afresh there. */
 #pragma once
 
 #include <signal.h>
@@ -13,7 +13,8 @@ struct lane;
 
 struct thread {
     struct link link;
-    uint32_t tid;    /* 0 in a forked child */
+    uint32_t image; /* the number of its process image */
+    uint32_t tid;
     uint32_t serial; /* from 1 */
     uint32_t hidden; /* open tasks that began while paused */
     bool ignored;
@@ -41,12 +42,16 @@ struct guard {
 bool guard_enter(struct guard *guard);
 void guard_leave(const struct guard *guard);
 
+/* Counts the images in this line of forks, and is 0 until the current one has started. */
+extern const uint32_t *image_number;
+
 struct thread *thread_start(void);
 
 /* The calling thread's state, if it has any yet. */
 static inline struct thread *thread_known(void)
 {
-    return locals.thread && locals.thread->tid ? locals.thread : NULL;
+    struct thread *thread = locals.thread;
+    return thread && thread->tid && thread->image == LOAD(*image_number, RELAXED) ? thread : NULL;
 }
 
 /* NULL only without memory, or inside the guard. */

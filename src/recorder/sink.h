@@ -10,6 +10,8 @@
 #include "recorder/names.h"
 
 extern const size_t sink_thread_size;
+/* If so, a fork must wipe the memory that they are in. */
+extern const bool sink_has_lanes;
 
 /* [guard] Once in each process image. In a forked child, the sink's variables still hold the parent's. */
 void sink_start(void);

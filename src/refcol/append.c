@@ -1,6 +1,7 @@
 #include "refcol/append.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <unistd.h>
 
 #include "base/memory.h"
@@ -10,6 +11,7 @@
 #include "os/bus.h"
 #include "os/clock.h"
 #include "os/pages.h"
+#include "os/races.h"
 #include "os/warn.h"
 #include "refcol/logfile.h"
 
@@ -53,6 +55,25 @@ static void stop(uint32_t cause)
     state.cause = cause;
     warn_once("%s %s: %s; the program goes on, and its calls are not logged",
               state.open ? "stopped writing" : "cannot write to", logfile_path(), stop_cause_text(cause));
+}
+
+/* A signal handler may have forked, and the child may return to a call that is about to use the parent's
+ * window. It must find the window closed, or else something harmless to write to. */
+static void leave_parent(void)
+{
+    const struct thread *thread = locals.thread;
+    __atomic_fetch_or(&current->claimed, WINDOW_CLOSED, __ATOMIC_RELAXED);
+    for (size_t i = 0; thread && i < COUNT_OF(appender_of(&thread->link)->drafts); i++) {
+        const struct window *window = appender_of(&thread->link)->drafts[i].window;
+        if (window && window->pages)
+            pages_reserve(window->pages, window->mapped);
+    }
+}
+
+/* Before the guest's own handler, which forgets the thread. */
+__attribute__((constructor(101))) static void load(void)
+{
+    pthread_atfork(NULL, NULL, leave_parent);
 }
 
 void append_start(bool json)
@@ -204,6 +225,9 @@ static void finish_for(struct draft *draft)
 /* Returns how long to wait before trying again, or 0 when done. */
 static uint64_t append_guarded(struct draft *draft, struct text line, bool counts)
 {
+    struct thread *thread = thread_known();
+    if (!thread || (uintptr_t)draft - (uintptr_t)thread->sink >= sizeof(struct appender))
+        return 0; /* the parent's call, which a signal handler's fork has left us in */
     uint64_t since_end = clock_monotonic() - state.ended_at;
     if (state.ended_at && locals.thread != state.ending_thread && since_end < EXIT_GRACE)
         return EXIT_GRACE - since_end;
@@ -300,6 +324,7 @@ static NOINLINE struct draft *another_draft(struct appender *appender)
 struct draft *draft_start(struct appender *appender)
 {
     struct draft *draft = likely(!appender->drafts[0].busy) ? appender->drafts : another_draft(appender);
+    race_checks_off(); /* the buffer may have been another thread's */
     draft->busy = true;
     SIGNAL_FENCE();
     draft->failed = false;
@@ -319,6 +344,7 @@ void draft_finish(struct appender *appender, struct draft *draft, uint64_t now, 
         resize_anywhere(draft, 0);
     SIGNAL_FENCE();
     draft->busy = false;
+    race_checks_on();
 }
 
 void append_thread_end(struct appender *appender)

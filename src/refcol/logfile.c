@@ -23,7 +23,7 @@ static struct known_file file;
 static int held = -1;
 static struct text opening, closing;
 static char blanks[16 * KIB];
-static uint64_t size, data_end, max_size, disk_left;
+static uint64_t size, data_end, closing_at, max_size, disk_left;
 static struct window *poked;
 
 struct job {
@@ -64,7 +64,7 @@ static bool write_text(int descriptor, struct text text, uint64_t offset)
 
 static bool start_empty(int descriptor)
 {
-    data_end = opening.length;
+    data_end = closing_at = opening.length;
     size = opening.length + closing.length;
     return ftruncate(descriptor, 0) == 0 && write_text(descriptor, opening, 0) &&
            write_text(descriptor, closing, data_end);
@@ -128,22 +128,28 @@ struct window *logfile_poked_window(void)
     return LOAD(poked, RELAXED);
 }
 
-static uint64_t size_now(int descriptor)
+static bool read_size(int descriptor, uint64_t *now)
 {
     struct stat status;
-    return fstat(descriptor, &status) == 0 ? (uint64_t)status.st_size : size;
+    bool known = fstat(descriptor, &status) == 0;
+    *now = known ? (uint64_t)status.st_size : 0;
+    return known;
 }
 
-/* Log rotation empties a file, perhaps while blanks are being added to it. Go on from what is left. */
-static bool follow_outside_change(int descriptor)
+/* Takes the file's size as it is. Log rotation empties a file, perhaps while blanks are being added to it, so
+ * `*cut` is set if the data is gone and writing goes on from what is left. */
+static bool follow_size(int descriptor, bool *cut)
 {
-    uint64_t now = size_now(descriptor);
+    uint64_t now;
     char first = *blanks;
-    if (now == size)
-        return true;
-    if (pread(descriptor, &first, 1, 0) <= 0 || first == *blanks)
+    if (!read_size(descriptor, &now) || (now != size && pread(descriptor, &first, 1, 0) < 0))
+        return false;
+    bool emptied = now != size && first == *blanks && data_end;
+    if (!(*cut = emptied || now < size))
+        return size = now, true;
+    if (emptied)
         return start_empty(descriptor);
-    data_end = now > size ? now : MIN(data_end, now);
+    data_end = closing_at = MIN(data_end, now);
     size = data_end + closing.length;
     return ftruncate(descriptor, (off_t)data_end) == 0 && write_text(descriptor, closing, data_end);
 }
@@ -157,7 +163,10 @@ struct poke {
 static bool poke_by_call(int descriptor, void *argument)
 {
     const struct poke *poke = argument;
-    if (size_now(descriptor) >= poke->offset + poke->text.length)
+    uint64_t now;
+    if (!read_size(descriptor, &now))
+        return false;
+    if (now >= poke->offset + poke->text.length)
         return write_text(descriptor, poke->text, poke->offset);
     STORE(poke->window->torn, true, SEQ_CST);
     return true;
@@ -200,52 +209,51 @@ static uint32_t add_blanks(int descriptor, uint64_t target)
 }
 
 /* Two stores in a row, so that the file is hardly ever seen with two closing brackets. */
-static void move_closing(int descriptor, const struct growth *growth, uint64_t from, uint64_t to)
+static bool move_closing(int descriptor, const struct growth *growth)
 {
-    struct text erased = {blanks, MIN(closing.length, to - from)};
-    if (growth->may_fault && growth->window->pages) {
+    uint64_t to = size - closing.length;
+    struct text erased = {blanks, MIN(closing.length, to - closing_at)};
+    if (erased.length && growth->may_fault) {
         poke_mapping(growth->window, to - data_end, closing);
-        poke_mapping(growth->window, from - data_end, erased);
-    } else {
-        write_text(descriptor, closing, to);
-        write_text(descriptor, erased, from);
+        poke_mapping(growth->window, closing_at - data_end, erased);
+    } else if (erased.length &&
+               (!write_text(descriptor, closing, to) || !write_text(descriptor, erased, closing_at))) {
+        return false;
     }
+    closing_at = to;
+    return true;
 }
 
+/* The descriptor may be closed under it at any point, and it is then run again. */
 static bool grow(int descriptor, void *argument)
 {
     const struct growth *growth = argument;
     struct window *window = growth->window;
-    uint64_t beyond = growth->reserve + closing.length, grown;
+    uint64_t beyond = growth->reserve + closing.length;
     uint32_t cause;
-    char first;
+    bool cut;
+    if (!follow_size(descriptor, &cut))
+        return false;
     do {
-        if (!follow_outside_change(descriptor))
-            return false;
         uint64_t target = data_end + growth->wanted + beyond;
         cause = add_blanks(descriptor, growth->reserve ? round_up(target, page_size()) : target);
-        grown = size_now(descriptor);
-    } while (grown < size ||
-             (data_end && pread(descriptor, &first, 1, 0) == 1 && first == *blanks && grown != size));
+        if (!follow_size(descriptor, &cut))
+            return false;
+    } while (cut);
 
     uint64_t first_page = data_end & ~(page_size() - 1);
-    *window = (struct window){.offset = data_end, .mapped = grown - first_page};
-    window->pages = window->mapped ? pages_map(descriptor, first_page, window->mapped, false) : NULL;
-    if (window->pages) {
-        window->start = window->pages + (data_end - first_page);
-        window->room = grown - MIN(grown, data_end + beyond);
-        pages_prefault(window->pages, window->mapped);
-    } else if (window->mapped) {
-        cause = (uint32_t)errno;
-    }
-    if (closing.length && grown > size)
-        move_closing(descriptor, growth, size - closing.length, grown - closing.length);
-    size = grown;
-    if (window->pages && window->room >= growth->need)
+    *window = (struct window){
+        .offset = data_end, .room = size - MIN(size, data_end + beyond), .mapped = size - first_page};
+    if (window->room < growth->need) /* the blanks stay behind the bracket, until the file is trimmed */
+        return errno = (int)cause, false;
+    if (!(window->pages = pages_map(descriptor, first_page, window->mapped, false)))
+        return false;
+    window->start = window->pages + (data_end - first_page);
+    pages_prefault(window->pages, window->mapped);
+    if (move_closing(descriptor, growth))
         return true;
-    if (window->pages)
-        pages_put(window->pages, window->mapped);
-    return errno = (int)cause, false;
+    pages_put(window->pages, window->mapped);
+    return false;
 }
 
 bool logfile_extend(struct window *window, size_t need, bool exact)
@@ -269,13 +277,15 @@ static bool trim(int descriptor, void *argument)
     struct stat status;
     if (fstat(descriptor, &status) == 0 && status.st_nlink == 0)
         return errno = STOP_FILE_GONE, false;
-    if (!follow_outside_change(descriptor))
+    bool cut;
+    if (!follow_size(descriptor, &cut))
         return false;
     if (closing.length && trailer.length && data_end == opening.length)
         trailer = (struct text){trailer.data + 1, trailer.length - 1}; /* no comma before the first event */
     uint64_t end = data_end + (write_text(descriptor, trailer, data_end) ? trailer.length : 0);
     if (!write_text(descriptor, closing, end) || ftruncate(descriptor, (off_t)(end + closing.length)) != 0)
         return false;
+    closing_at = end;
     size = end + closing.length;
     return true;
 }

@@ -25,6 +25,7 @@ struct writer {
 };
 
 const size_t sink_thread_size = sizeof(struct writer);
+const bool sink_has_lanes = false;
 
 static bool json, chosen;
 static uint32_t pid;

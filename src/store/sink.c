@@ -24,6 +24,7 @@ struct writer {
 };
 
 const size_t sink_thread_size = sizeof(struct writer);
+const bool sink_has_lanes = true;
 
 static struct stream names_stream;
 static struct lane names_lane;
