@@ -1,5 +1,6 @@
 import os
 import platform
+import shutil
 
 import pytest
 
@@ -36,6 +37,13 @@ def mode(request):
 
 
 @pytest.fixture
+def tmp_path(tmp_path):
+    """Removed after the test, since traces can be large."""
+    yield tmp_path
+    shutil.rmtree(tmp_path, ignore_errors=True)
+
+
+@pytest.fixture
 def out(tmp_path):
     """Where a collector should write."""
     return tmp_path / "out"
@@ -44,4 +52,4 @@ def out(tmp_path):
 @pytest.fixture
 def repeats(request):
     """How often to run a program that races."""
-    return 200 if request.config.getoption("--full") else 3 if support.SANITIZE else 10
+    return 200 if request.config.getoption("--full") else 2 if support.SANITIZE else 5

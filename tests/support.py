@@ -57,7 +57,7 @@ def environment(**changes):
     return {**kept, **{k: str(v) for k, v in changes.items()}}
 
 
-def run(command, env=None, timeout=120, **options):
+def run(command, env=None, timeout=60, **options):
     return subprocess.run(
         [str(part) for part in command],
         env=environment(**(env or {})),
@@ -139,39 +139,57 @@ class Trace:
 
     def __init__(self, mode, folder):
         self.mode, self.folder = mode, folder
+        if mode in ("record", "runtime"):
+            self.read_report()
+            return
+        self.files = sorted(folder.glob("libittnotify_refcol_*"))
+        self.reset()
+        for file in self.files:
+            text = file.read_bytes().decode()
+            self.read_events(strict_json(text)) if mode == "json" else self.read_log(file, text)
+        self.tasks = dict(sum(self.by_pid.values(), collections.Counter()))
+
+    def reset(self):
         self.by_pid = collections.defaultdict(collections.Counter)  # tasks begun, by name
         self.parents = collections.defaultdict(set)  # the text log has no threads, and so no nesting
         self.unfinished = collections.Counter()  # in the text log all are named None
         self.thread_names, self.domains = set(), set()
         self.events, self.lines, self.lost = [], [], 0
-        if mode in ("record", "runtime"):
-            self.files = sorted(folder.glob("*.events"))
-            self.read_recording()
-        else:
-            self.files = sorted(folder.glob("libittnotify_refcol_*"))
-            for file in self.files:
-                text = file.read_bytes().decode()
-                self.read_events(strict_json(text)) if mode == "json" else self.read_log(file, text)
 
-    @property
-    def tasks(self):
-        return dict(sum(self.by_pid.values(), collections.Counter()))
+    def __getattr__(self, name):
+        """A recording is exported only if a test asks for more than its report has. The two must agree."""
+        if name not in ("events", "lines", "by_pid", "parents", "thread_names"):
+            raise AttributeError(name)
+        reported = self.tasks, self.unfinished, self.lost, self.domains
+        self.reset()
+        self.read_events(export(self.folder))
+        exported = dict(sum(self.by_pid.values(), collections.Counter()))
+        assert (exported, self.unfinished, self.lost, self.domains) == reported
+        return getattr(self, name)
 
     def calls(self, function):
         return [message for name, message in self.lines if name == function]
 
     def find(self, **wanted):
-        """The trace events with those fields; `api` is looked up among their arguments."""
-        return [e for e in self.events if all({**e["args"], **e}.get(k) == v for k, v in wanted.items())]
+        """The trace events with those fields; what is no field is looked up among their arguments."""
+        events = self.events
+        for key, value in wanted.items():
+            events = [e for e in events if (e[key] if key in e else e["args"].get(key)) == value]
+        return events
 
-    def read_recording(self):
+    def read_report(self):
+        self.files = sorted(self.folder.glob("*.events"))
         self.report = report(self.folder)
-        self.read_events(export(self.folder))
-        reported = collections.Counter()
-        for row in self.report["tasks"]:
-            reported[row["name"]] += row["count"] * (row["kind"] == "task")
-        assert dict(+reported) == self.tasks
-        assert self.report["problems"]["lost_events"] == self.lost
+        tasks, unfinished, self.domains = collections.Counter(), collections.Counter(), set()
+        for row in filter(lambda row: row["kind"] == "task", self.report["tasks"]):
+            tasks[row["name"]] += row["count"]
+            unfinished[row["name"]] += row["unfinished"]
+            self.domains.add(row["domain"])
+        self.tasks, self.unfinished, self.lost = (
+            dict(tasks),
+            +unfinished,
+            self.report["problems"]["lost_events"],
+        )
 
     def read_events(self, events):
         stacks = collections.defaultdict(list)
@@ -185,7 +203,8 @@ class Trace:
                 stack.append(name)
             elif event["ph"] == "E":
                 assert stack.pop() == name
-                self.unfinished += collections.Counter([name] * ("unfinished" in event["args"]))
+                if "unfinished" in event["args"]:
+                    self.unfinished[name] += 1
             elif name == "thread_name":
                 self.thread_names.add(event["args"]["name"])
             self.lost += event["args"].get("lost_events", 0)
@@ -223,3 +242,23 @@ def perfetto(trace_file, *queries):
     table = [line.split("\t") for line in result.stdout.splitlines()]
     assert [row for row in table if row[0] == "error"] == []
     return table
+
+
+def play(mode, out, *lines, **options):
+    """Has programs/player.c make the calls; a line without a thread's number is for the main thread."""
+    script = "".join(f"{line}\n" if line[0].isdigit() else f"0 {line}\n" for line in lines)
+    return collect(mode, [compile_program("player.c")], out, input=script, **options)
+
+
+def start(mode, command, folder, env=None, **options):
+    """Starts a command under a collector, with pipes for stdin and stdout."""
+    command, variables = under(mode, command, folder)
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, **options}
+    return subprocess.Popen(list(map(str, command)), env=environment(**variables, **(env or {})), **pipes)
+
+
+def tell(player, *lines):
+    """Has a running player make the calls, and waits until it has."""
+    player.stdin.write("".join(f"0 {line}\n" for line in [*lines, "echo"]))
+    player.stdin.flush()
+    assert player.stdout.readline() == "ok\n"

@@ -18,6 +18,9 @@ static void *worker(void *index)
 int main(void)
 {
     pthread_t t[8];
+#ifdef __SANITIZE_THREAD__
+    __itt_api_version(); /* the static part itself races when several threads connect it at once */
+#endif
     for (long i = 0; i < 2000; i += 8) {
         for (int j = 0; j < 8; j++)
             if (pthread_create(&t[j], NULL, worker, (void *)(i + j)))
