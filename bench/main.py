@@ -19,7 +19,12 @@ def line(row: Row) -> str:
     target = f"at most {row.at_most:g}{unit}" if row.at_most is not None else ""
     target = f"at least {row.at_least:g}{unit}" if row.at_least is not None else target
     base = f"{row.base_name} {show(row.base)}" if row.base else ""
-    cells = [row.what, f"{show(row.value)} {row.unit}", base, show(row.figure) if row.base else ""]
+    cells = [
+        row.what,
+        f"{show(row.value)} {row.unit}",
+        base,
+        f"{row.figure:.3f}".rstrip("0").rstrip(".")[:5] if row.base else "",
+    ]
     return "| " + " | ".join([*cells, target + ("" if row.met else ", **missed**")]) + " |"
 
 
