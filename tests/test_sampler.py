@@ -1,4 +1,4 @@
-"""Sampling finds all the CPU time, and the program never notices. Durations are of the programs' own CPU clocks."""
+"""Sampling finds all the CPU time, and the program never notices. Times are of its CPU clocks."""
 
 import os
 import resource

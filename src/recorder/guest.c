@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "os/pages.h"
 #include "os/process.h"
+#include "os/races.h"
 #include "os/signals.h"
 #include "os/warn.h"
 #include "recorder/arena.h"
@@ -17,12 +18,13 @@ _Thread_local struct locals locals = {.lane = &closed_lane};
 /* Zeroed by a fork, which is also an unlocked mutex. */
 static struct image {
     pthread_mutex_t lock;
-    bool started;
+    uint32_t number;
     struct list threads; /* those checked for life longest ago come first */
     uint32_t serials;
-    uint32_t serial;
 } * image;
 
+const uint32_t *image_number;
+static uint32_t images;
 static sigset_t held_signals;
 static bool leaves_quietly;
 
@@ -35,11 +37,12 @@ bool guard_enter(struct guard *guard)
     signals_mask(SIG_BLOCK, &held_signals, &guard->signals);
     locals.guarded = true;
     locals.lane = &closed_lane;
+    race_checks_off();
     pthread_mutex_lock(&image->lock);
-    if (!image->started) {
-        memory_start();
+    if (!image->number) {
+        memory_start(sink_has_lanes);
         sink_start();
-        STORE(image->started, true, RELEASE);
+        STORE(image->number, ++images, RELEASE);
     }
     return true;
 }
@@ -47,6 +50,7 @@ bool guard_enter(struct guard *guard)
 void guard_leave(const struct guard *guard)
 {
     pthread_mutex_unlock(&image->lock);
+    race_checks_on();
     locals.guarded = false;
     errno = guard->error;
     signals_mask(SIG_SETMASK, &guard->signals, NULL);
@@ -70,21 +74,9 @@ void threads_reap(size_t count)
     }
 }
 
-uint32_t image_serial(void)
-{
-    static uint32_t last;
-    uint32_t none = 0;
-    if (!image)
-        return 1;
-    if (!LOAD(image->serial, RELAXED))
-        __atomic_compare_exchange_n(&image->serial, &none, __atomic_add_fetch(&last, 1, __ATOMIC_RELAXED),
-                                    false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
-    return LOAD(image->serial, RELAXED);
-}
-
 bool image_has_started(void)
 {
-    return image && LOAD(image->started, ACQUIRE); /* pairs with the end of sink_start() */
+    return image && LOAD(image->number, ACQUIRE); /* pairs with the end of sink_start() */
 }
 
 void guest_leave_quietly(void)
@@ -106,6 +98,7 @@ struct thread *thread_start(void)
         threads_reap(4);
         struct thread *thread = locals.thread = memory_get(sizeof *thread + sink_thread_size);
         if (thread) {
+            thread->image = image->number;
             thread->tid = thread_id();
             thread->serial = ++image->serials;
             list_append(&image->threads, &thread->link);
@@ -133,7 +126,7 @@ static void settle(void *last)
     guard_leave(&guard);
 }
 
-__attribute__((constructor(101))) void guest_load(void)
+__attribute__((constructor(102))) void guest_load(void)
 {
     if (image)
         return;
@@ -141,8 +134,11 @@ __attribute__((constructor(101))) void guest_load(void)
     sigfillset(&held_signals);
     signals_spare_faults(&held_signals);
     warn_prepare();
+    race_checks_off();
     image = pages_get_unforked(sizeof *image);
+    race_checks_on();
     if (image) {
+        image_number = &image->number;
         pthread_atfork(NULL, NULL, forget_parent);
         /* If a destructor has just loaded us, ours will not run, and this is all there is. */
         __cxa_atexit(settle, NULL, NULL);

@@ -32,7 +32,7 @@ uint64_t table_unsigned(struct table *table, unsigned size)
 
 static int64_t extend_sign(uint64_t value, unsigned bits)
 {
-    return bits < 64 ? (int64_t)(value << (64 - bits)) >> (64 - bits) : (int64_t)value;
+    return bits && bits < 64 ? (int64_t)(value << (64 - bits)) >> (64 - bits) : (int64_t)value;
 }
 
 int64_t table_signed(struct table *table, unsigned size)

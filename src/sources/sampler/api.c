@@ -55,7 +55,7 @@ void ittprof_enable_sampling(void)
 
 static void record_metric(ittprof_metric *metric)
 {
-    uint32_t image = image_serial();
+    uint32_t image = image_current();
     if (LOAD(metric->image, ACQUIRE) == image)
         return;
     EMIT(REC_METRIC, .name = metric->name, .data = metric->unit, .variant = metric->is_real);

@@ -57,7 +57,7 @@ uint32_t owner_find(struct owner *last, uintptr_t address)
 
     /* A module that cannot be unloaded keeps its stamp through all doubts. */
     uint64_t shape[] = {last->start, last->size, loaded.index, (uintptr_t)map};
-    uint64_t hash = hash_bytes(shape, sizeof shape, image_serial()), *set = recorded[hash % SETS];
+    uint64_t hash = hash_bytes(shape, sizeof shape, image_current()), *set = recorded[hash % SETS];
     uint32_t lasting = (uint32_t)(hash >> 32) | 1, passing = lasting + 2 * LOAD(doubts, RELAXED);
     for (size_t way = 0; way < WAYS; way++) {
         uint64_t word = LOAD(set[way], ACQUIRE);

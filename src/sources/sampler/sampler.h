@@ -100,8 +100,8 @@ uint32_t path_take_for_call(const struct path_request *request);
 
 /* cpu.c */
 
-/* Starts this process image's account, of which `counted` is settled already. */
-void cpu_open(uint64_t counted);
+/* Starts this process image's account, of which `settled` is in the past. */
+void cpu_open(uint64_t settled);
 /* In the signal handler. */
 void cpu_sample(struct sampled *self, const ucontext_t *context);
 /* Accounts for the time since the thread's last sample. */
