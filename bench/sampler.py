@@ -32,7 +32,7 @@ def overhead(folder: Path, command: Sequence[Any], where: str) -> Iterator[Row]:
         default, fast = record(folder, command), record(folder, command, "--rate", 1000)
         return [alone.cpu, peer.cpu, default.number("cpu"), default.cpu, fast.cpu]
 
-    alone, *others = map(min, zip(*(one_round() for _ in range(ROUNDS))))
+    alone, *others = [float(min(each)) for each in zip(*(one_round() for _ in range(ROUNDS)))]
     assert folder.with_name("gperftools").stat().st_size
     peer, inside, default, fast = (100 * (cpu / alone - 1) for cpu in others)
     yield Row(f"CPU overhead at 250 Hz in the program, {where}", inside, "%", at_most=1)
@@ -97,9 +97,9 @@ def measure(scratch: Path) -> Iterator[Row]:
     python = "import json, re\nfor i in range(200000): re.findall('[0-9]+', json.dumps([i, {'a': 0.5 * i}]))"
     sql = "select count(distinct hex(randomblob(8))) from generate_series(1, 1000000)"
     commands: list[list[Any]] = [["/usr/bin/python3", "-c", python], ["sqlite3", ":memory:", sql], xz]
-    for command in commands:
-        record(folder, command, "--rate", 5000)
-        yield Row(f"Whole paths, {Path(command[0]).name}", whole_share(folder), "%", at_least=99)
+    for real in commands:
+        record(folder, real, "--rate", 5000)
+        yield Row(f"Whole paths, {Path(real[0]).name}", whole_share(folder), "%", at_least=99)
     yield from totals(
         folder, [compile_program("short_threads.c", scratch, itt=False)], "1,000 threads of 1 ms"
     )

@@ -8,3 +8,9 @@ foreach(name base format durations)
 endforeach()
 
 add_subdirectory(unwind)
+
+if(ITTPROF_SANITIZE MATCHES fuzzer)
+  add_executable(fuzz_reader fuzz/fuzz_reader.c)
+  target_link_libraries(fuzz_reader PRIVATE ip_host)
+  target_link_options(fuzz_reader PRIVATE -fsanitize=fuzzer)
+endif()

@@ -1,8 +1,8 @@
 /* Living inside another program: one lock, the threads that have called us, and starting over after a fork.
  *
  * Whatever is not a fast path runs under the guard, with signals and cancellation held off, so it is never
- * interrupted, re-entered or left by a longjmp. All that belongs to one process image sits in memory that a
- * fork wipes. A child thus finds zeros, takes a slow path, and starts afresh there. */
+ * interrupted, re-entered or left by a longjmp. The lock, the image's number and the lanes sit in memory that
+ * a fork wipes. A child thus finds zeros, takes a slow path, and starts afresh there. */
 #pragma once
 
 #include <signal.h>
@@ -13,7 +13,8 @@ struct lane;
 
 struct thread {
     struct link link;
-    uint32_t tid;    /* 0 in a forked child */
+    uint32_t image; /* the number of its process image */
+    uint32_t tid;
     uint32_t serial; /* from 1 */
     uint32_t hidden; /* open tasks that began while paused */
     bool ignored;
@@ -42,10 +43,11 @@ struct guard {
 bool guard_enter(struct guard *guard);
 void guard_leave(const struct guard *guard);
 
+/* Counts the images in this line of forks, and is 0 until the current one has started. */
+extern const uint32_t *image_number;
+
 /* Runs by itself on loading. It is for whoever is called earlier, by another library's constructor. */
 void guest_load(void);
-/* Differs from that of each process that this one was forked from, and is never 0. */
-uint32_t image_serial(void);
 /* Whether the sink has started in this process image. */
 bool image_has_started(void);
 /* Makes no system call at exit, and so leaves the file as a killed process would. */
@@ -59,13 +61,21 @@ struct thread *thread_start(void);
 /* The calling thread's state, if it has any yet. */
 static inline struct thread *thread_known(void)
 {
-    return locals.thread && locals.thread->tid ? locals.thread : NULL;
+    struct thread *thread = locals.thread;
+    return thread && thread->tid && thread->image == LOAD(*image_number, RELAXED) ? thread : NULL;
 }
 
 /* NULL only without memory, or inside the guard. */
 static inline struct thread *thread_current(void)
 {
     return likely(thread_known()) ? locals.thread : thread_start();
+}
+
+/* The number of this process image, which is started if need be; 0 if there is no current thread. */
+static inline uint32_t image_current(void)
+{
+    const struct thread *thread = thread_current();
+    return thread ? thread->image : 0;
 }
 
 /* Hands the sink those of the next `count` threads that have ended. Needs the guard, as does the next. */

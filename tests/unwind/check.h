@@ -10,6 +10,12 @@
 
 #include "unwind/unwind.h"
 
+/* The build gives their full paths. */
+#ifndef SMALL_PLUGIN
+#define SMALL_PLUGIN "./libunwind_plugin_256.so"
+#define LARGE_PLUGIN "./libunwind_plugin_1024.so"
+#endif
+
 #define CHECK(condition)                                                            \
     do {                                                                            \
         if (!(condition)) {                                                         \

@@ -161,7 +161,7 @@ static bool is_defined(uint32_t id, uint32_t image)
 /* Two threads may record one node at once, and then say the same of it. */
 void node_define(uint32_t id)
 {
-    for (uint32_t image = image_serial(); !is_defined(id, image);) {
+    for (uint32_t image = image_current(); !is_defined(id, image);) {
         /* The outermost run that is missing. */
         uint32_t first = id, last = id;
         for (uint32_t parent; !is_defined(parent = node_at(first)->key.parent, image); first = parent)
