@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 from folded import folded
 from forge import ADDITION, PARTIAL, REAL, UNSAMPLED, Process
-from support import ITTPROF, TESTS, compile_program, environment, ittprof, report, run
+from support import ITTPROF, ROOT, TESTS, compile_program, environment, ittprof, report, run
 
 
 def functions(summary):
@@ -280,10 +280,24 @@ def test_plt_stubs_are_named_as_objdump_names_them(out, flags):
     assert "clock_gettime@plt" in folded(out)
 
 
+def test_damaged_binaries_are_survived(out, tmp_path):
+    flags = "-Wl,--build-id=0x12345678", "-gz"
+    generator, process = random.Random(2), Process()
+    for index in range(100):
+        program = compile_program("profile/inlined.cpp", *flags[: 1 + index % 2], itt=None, sanitize="")
+        image, copy, base = bytearray(program.read_bytes()), tmp_path / f"copy{index}", index << 32
+        for _ in range(40):
+            image[generator.randrange(len(image))] = generator.randrange(256)
+        copy.write_bytes(image)
+        process.add(150, address=base, size=2**24, value=base, data=bytes(copy), more=b"\x12\x34\x56\x78")
+        process.sample(process.nodes(range(base + 0x1000, base + 0x1400, 8)), 1)
+    names = [row["name"] for row in report(process.write(out))["functions"]]
+    assert names.count("shapes::solve(double)") > 50
+
+
 def test_frames_and_lines_agree_with_addr2line(out):
-    program = compile_program(
-        "../../bench/programs/profile_templates.cpp", "-O1", "-Wl,--build-id=0x12121212", itt=None, sanitize=""
-    )
+    source, flag = ROOT / "bench/programs/profile_templates.cpp", "-Wl,--build-id=0x12121212"
+    program = compile_program(source, "-O1", flag, itt=None, sanitize="")
     sizes = re.findall(r"^(\w+) (\w+) W _Z", run(["nm", "-S", program]).stdout, re.M)
     addresses = [int(start, 16) + int(size, 16) // 2 for start, size in sizes]
     process = Process()

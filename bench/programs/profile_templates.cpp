@@ -22,11 +22,12 @@ inline std::vector<Work> &all_work()
 
 template <int Part, int N> struct Key {
     std::string text;
-    bool operator<(const Key &other) const
-    {
-        return text < other.text;
-    }
 };
+
+template <int Part, int N> bool operator<(const Key<Part, N> &a, const Key<Part, N> &b)
+{
+    return a.text < b.text;
+}
 
 template <int Part, int N> size_t work()
 {
@@ -44,7 +45,8 @@ template <int Part, int N> size_t work()
     return ordered.size() + hashed.size();
 }
 
-static const bool added = (all_work().insert(all_work().end(), {work<PART, 0>, work<PART, 1>, work<PART, 2>}), true);
+static const bool added =
+    (all_work().insert(all_work().end(), {work<PART, 0>, work<PART, 1>, work<PART, 2>}), true);
 
 #if PART == 0
 int main()

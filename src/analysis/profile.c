@@ -75,6 +75,11 @@ static int compare_tasks(const void *left, const void *right)
     return order ? order : ORDER(a->label->index, b->label->index);
 }
 
+static struct task_code *task_of(task_codes *tasks, uint32_t label)
+{
+    return &ARRAY_REACH(*tasks, (size_t)label + 1)[label];
+}
+
 static void keep_sampled(task_codes *tasks)
 {
     size_t kept = 0;
@@ -98,7 +103,7 @@ task_codes context_tasks(const struct context *context, const struct recording *
             continue;
         for (uint32_t path = firsts[stack->key.path]; path; path = firsts[paths[path].parent]) {
             const struct label *label = paths[path].label;
-            struct task_code *task = &ARRAY_REACH(tasks, label->index + 1)[label->index];
+            struct task_code *task = task_of(&tasks, label->index);
             task->label = label;
             task->weight.total += stack->weight;
             task->weight.self += label == paths[stack->key.path].label ? stack->weight : 0;
@@ -107,9 +112,11 @@ task_codes context_tasks(const struct context *context, const struct recording *
             ((struct task_function *)map_get(&functions, &key))->weight += stack->weight;
         }
     }
-    MAP_EACH (struct task_function, each, &functions)
-        *ARRAY_ADD(tasks.items[each->key.label].functions) =
+    MAP_EACH (struct task_function, each, &functions) {
+        struct task_code *task = task_of(&tasks, each->key.label);
+        *ARRAY_ADD(task->functions) =
             (struct place_row){&context->places.items[each->key.place], {each->weight}};
+    }
     map_clear(&functions);
     free(firsts);
     keep_sampled(&tasks);

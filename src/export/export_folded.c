@@ -15,6 +15,8 @@ static void take_sample(void *context, const struct sample *sample, const struct
 static void write_name(struct output *output, struct text name, struct text after)
 {
     char *at = out_reserve(&output->out, name.length + after.length);
+    if (!at)
+        return;
     for (size_t i = 0; i < name.length; i++) {
         unsigned char byte = (unsigned char)name.data[i];
         bool wide_control = byte == 0xc2 && i + 1 < name.length && (name.data[i + 1] & 0xe0) == 0x80;

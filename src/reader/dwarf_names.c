@@ -176,6 +176,7 @@ static bool claim(struct search *search, Dwarf_Die *die, enum progress from)
 }
 
 /* `inside` says that the scope is part of a function that was just claimed. */
+/* NOLINTNEXTLINE(misc-no-recursion): DEEPEST_SCOPE bounds it. */
 static void walk(struct search *search, Dwarf_Die *scope, bool inside, unsigned depth)
 {
     Dwarf_Die die;

@@ -15,7 +15,7 @@ static inline double thread_seconds(void)
 }
 
 /* Uses that much CPU time, nearly all of it on the line where it stands. */
-#define SPIN(seconds)                                                       \
+#define SPIN(seconds)                                                          \
     for (double end_ = thread_seconds() + (seconds); thread_seconds() < end_;) \
-        for (volatile int i_ = 0; i_ < 50000; i_++)                         \
+        for (volatile int i_ = 0; i_ < 50000; i_++)                            \
     KEEP_FRAME()
