@@ -11,8 +11,20 @@ static inline double cpu_ms(clockid_t clock)
     return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
 }
 
-#define FOR_CPU_MS(ms) \
-    for (double end = cpu_ms(CLOCK_THREAD_CPUTIME_ID) + (ms); cpu_ms(CLOCK_THREAD_CPUTIME_ID) < end;)
+/* Reading the CPU clock lets the scheduler switch threads between two ticks, so on a busy machine a loop that
+ * does it often may never be sampled. This waits for the time left on the wall clock first. */
+static inline int is_before(double cpu_end, double *wall_end)
+{
+    if (cpu_ms(CLOCK_MONOTONIC) < *wall_end)
+        return 1;
+    double left = cpu_end - cpu_ms(CLOCK_THREAD_CPUTIME_ID);
+    *wall_end = cpu_ms(CLOCK_MONOTONIC) + left;
+    return left > 0;
+}
+
+#define FOR_CPU_MS(ms)                                                          \
+    for (double cpu_end = cpu_ms(CLOCK_THREAD_CPUTIME_ID) + (ms), wall_end = 0; \
+         is_before(cpu_end, &wall_end);)
 
 /* The name in the assembly keeps the compiler from merging two of these. */
 #define SPINNER(name)                                \
