@@ -30,16 +30,14 @@ def overhead(folder: Path, command: Sequence[Any], where: str) -> Iterator[Row]:
     def one_round() -> list[float]:
         alone, peer = run(command), run(command, None, False, **gperftools)
         default, fast = record(folder, command), record(folder, command, "--rate", 1000)
-        return [alone.cpu, peer.cpu, default.number("cpu"), default.cpu, fast.cpu]
+        return [alone.cpu, peer.cpu, default.number("cpu"), default.cpu, fast.number("cpu"), fast.cpu]
 
     alone, *others = [float(min(each)) for each in zip(*(one_round() for _ in range(ROUNDS)))]
     assert folder.with_name("gperftools").stat().st_size
-    peer, inside, default, fast = (100 * (cpu / alone - 1) for cpu in others)
-    yield Row(f"CPU overhead at 250 Hz in the program, {where}", inside, "%", at_most=1)
-    yield Row(f"CPU overhead at 250 Hz with `record` itself, {where}", default, "%", at_most=1)
-    yield Row(
-        f"CPU overhead at 1 kHz with `record` itself, {where}", fast, "%", peer, "gperftools", at_most=0.333
-    )
+    peer, *ours = (100 * (cpu / alone - 1) for cpu in others)
+    for scope, default, fast in zip(["in the program", "with `record` itself"], ours[:2], ours[2:]):
+        yield Row(f"CPU overhead at 250 Hz {scope}, {where}", default, "%", at_most=1)
+        yield Row(f"CPU overhead at 1 kHz {scope}, {where}", fast, "%", peer, "gperftools", at_most=0.333)
 
 
 def size(folder: Path, command: Sequence[Any], where: str) -> Iterator[Row]:

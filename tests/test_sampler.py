@@ -65,8 +65,9 @@ def test_a_known_split_over_functions_and_tasks(out, rate):
 
 def test_a_low_rate_keeps_the_total(out):
     record(out, known(), "split", 300, env={"ITTPROF_RATE": 10})
-    assert report(out)["samples"]["count"] <= 5
-    assert Paths(out).ms("main") == approx(300, abs=30)
+    samples = report(out)["samples"]
+    assert samples["count"] <= 5
+    assert 290e6 < samples["total_ns"] - samples["unsampled_ns"] < 360e6
 
 
 @pytest.mark.unsanitized

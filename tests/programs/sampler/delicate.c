@@ -187,6 +187,7 @@ static void cancelling(__itt_domain *domain, char **arguments)
         CHECK(pthread_cancel(thread) == 0 && pthread_join(thread, &result) == 0 &&
               result == PTHREAD_CANCELED);
     }
+    spin(MS / 2.0);
 }
 
 static void count_signal(int signal)
