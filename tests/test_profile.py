@@ -326,6 +326,14 @@ def test_known_split_over_functions_and_tasks(out):
         assert tasks[task]["functions"][0]["name"] == function
 
 
+def test_windows_of_a_long_recording_add_up(out):
+    whole = report(record(out, compile_program(ROOT / "bench/programs/cost.c"), "task", 2_000_000))["samples"]
+    edges = [0, 20, 40, 60, 10**9]
+    parts = [report(out, "--from", f"{a}ms", "--to", f"{b * 10**6 - 1}ns") for a, b in zip(edges, edges[1:])]
+    assert sum(part["samples"]["total_ns"] for part in parts) == whole["total_ns"]
+    assert sum(part["samples"]["partial"] for part in parts) == whole["partial"]
+
+
 def test_flamegraph_reads_folded_output(out, tmp_path):
     script = Path("/usr/share/perl5/Devel/NYTProf/flamegraph.pl")
     if not script.exists():

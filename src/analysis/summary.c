@@ -72,7 +72,7 @@ static void take_span(void *context, const struct span *span, const struct track
     struct thread_row *thread = thread_of(summary, track);
     thread->tasks++;
     thread->busy += self;
-    if (summary->nested)
+    if (unlikely(summary->nested))
         add_span(&ARRAY_REACH(summary->paths, span->path + 1)[span->path], span, duration, self);
 }
 

@@ -72,7 +72,7 @@ struct process_header {
 };
 
 enum chunk_flag {
-    CHUNK_GENERAL = 1,  /* holds more than compact task records */
+    CHUNK_GENERAL = 1,  /* holds more than compact task records, and samples of its own time */
     CHUNK_FOLLOWED = 2, /* another chunk follows in the same block */
 };
 

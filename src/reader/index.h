@@ -14,7 +14,8 @@ static inline struct chunk *header_of(const struct located_chunk *located)
     return (struct chunk *)located->bytes;
 }
 
-static inline bool chunk_has_only_plain_tasks(const struct chunk *chunk)
+/* Whether it holds only plain tasks and samples, which say nothing about other times or threads. */
+static inline bool chunk_is_plain(const struct chunk *chunk)
 {
     return chunk->seal && !(chunk->flags & CHUNK_GENERAL);
 }

@@ -87,7 +87,7 @@ static bool scan_file(struct recording *recording, const char *name)
                 !(scan.index.live && recording->start.run == job_identity());
     ARRAY_EACH (located, scan.index.chunks) {
         const struct chunk *chunk = header_of(located);
-        if (ours && (chunk->thread == NAMES_THREAD || !chunk_has_only_plain_tasks(chunk)))
+        if (ours && (chunk->thread == NAMES_THREAD || !chunk_is_plain(chunk)))
             scan_chunk(&scan, located);
     }
     if (scan.findings.count)

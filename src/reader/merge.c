@@ -55,7 +55,7 @@ static void mark_skippable(const struct replay *replay, struct located_chunk *fi
     uint64_t ending = 0; /* open tasks that are known to end before the window */
     for (size_t left = (size_t)(last - first) + 1; left--;) {
         const struct chunk *chunk = header_of(&first[left]);
-        bool plain = chunk_has_only_plain_tasks(chunk);
+        bool plain = chunk_is_plain(chunk);
         bool before = plain && timeline_time(&replay->timeline, chunk->last) < replay->filter->from;
         first[left].skippable =
             before ? chunk->opened <= ending
@@ -162,9 +162,8 @@ static bool run(struct replay *replay, struct cursor *cursor, uint64_t *until)
 static void find_name(struct replay *replay, struct cursor *cursor)
 {
     for (const struct located_chunk *located = cursor->next; located <= cursor->last_chunk; located++) {
-        size_t size = chunk_has_only_plain_tasks(header_of(located))
-                          ? 0
-                          : index_read(&replay->index, located, &cursor->buffer);
+        size_t size =
+            chunk_is_plain(header_of(located)) ? 0 : index_read(&replay->index, located, &cursor->buffer);
         struct event event;
         uint64_t delta;
         for (const unsigned char *at = cursor->buffer;

@@ -46,7 +46,9 @@ static ALWAYS_INLINE bool lane_append(struct lane *lane, const struct event *eve
         if (!size && likely((int64_t)delta >= 0 && now < LOAD(lane_pair_due, RELAXED)) &&
             !(size = record_put_long(at, event, delta)) && !compact) {
             size = record_put_general(at, event, delta);
-            lane->flags = CHUNK_GENERAL;
+            /* A sample matters only at its own time, so it need not keep a reader from skipping the chunk. */
+            if (event->type != REC_SAMPLE || event->at_ns)
+                lane->flags = CHUNK_GENERAL;
         }
     }
     if (likely(size)) {
