@@ -13,6 +13,13 @@ target_compile_options(ip_flags INTERFACE
   $<$<BOOL:${ITTPROF_WERROR}>:-Werror>
   $<$<STREQUAL:${CMAKE_SYSTEM_PROCESSOR},x86_64>:-mcx16>)
 
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64" AND CMAKE_C_COMPILER_ID STREQUAL "GNU")
+  # By default GCC clears and copies an event with `rep`, which takes longer to start than the job does.
+  target_compile_options(ip_flags INTERFACE
+    -mmemset-strategy=vector_loop:256:noalign,libcall:-1:noalign
+    -mmemcpy-strategy=vector_loop:256:noalign,libcall:-1:noalign)
+endif()
+
 # A part is a set of sources. A static one gives a program only the files that it calls.
 function(part name type)
   file(GLOB sources CONFIGURE_DEPENDS ${ARGN})

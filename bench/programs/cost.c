@@ -39,11 +39,11 @@ CALL(task, traced())
 CALL(task, __itt_task_begin(domain, __itt_null, __itt_null, names[i % NAMES]); __itt_task_end(domain))
 #endif
 
+static __itt_id ids[NAMES];
 static __itt_counter counter;
 static __itt_string_handle *format;
 
-CALL(task_with_ids,
-     __itt_task_begin(domain, __itt_id_make(&count, i), __itt_id_make(names, 0), names[i % NAMES]);
+CALL(task_with_ids, __itt_task_begin(domain, ids[i % NAMES], ids[0], names[i % NAMES]);
      __itt_task_end(domain))
 CALL(marker, __itt_marker(domain, __itt_null, names[i % NAMES], __itt_scope_task))
 CALL(counter_inc, __itt_counter_inc(counter))
@@ -109,6 +109,7 @@ int main(int given, char **arguments)
         char name[16];
         snprintf(name, sizeof name, "task_%d", i);
         names[i] = __itt_string_handle_create(name);
+        ids[i] = __itt_id_make(&names[i], i);
     }
     format = __itt_string_handle_create("%s");
     counter = __itt_counter_create("counter", "bench");

@@ -56,16 +56,36 @@ char *put_hex(char *at, uint64_t value)
     return at;
 }
 
+/* Three digits and a point, which the next write may cover. */
+static char *put_triple(char *at, uint32_t value)
+{
+#define TEN(start)                                                                                  \
+    start "0.", start "1.", start "2.", start "3.", start "4.", start "5.", start "6.", start "7.", \
+        start "8.", start "9."
+#define HUNDRED(start)                                                                              \
+    TEN(start "0"), TEN(start "1"), TEN(start "2"), TEN(start "3"), TEN(start "4"), TEN(start "5"), \
+        TEN(start "6"), TEN(start "7"), TEN(start "8"), TEN(start "9")
+    static const char triples[1000][4] = {HUNDRED("0"), HUNDRED("1"), HUNDRED("2"), HUNDRED("3"),
+                                          HUNDRED("4"), HUNDRED("5"), HUNDRED("6"), HUNDRED("7"),
+                                          HUNDRED("8"), HUNDRED("9")};
+    return put_bytes(at, triples[value], 4);
+}
+
 char *put_microseconds(char *at, int64_t ns)
 {
     uint64_t size = put_sign(&at, ns);
-    unsigned fraction = (unsigned)(size % 1000);
-    at = put_unsigned(at, size / 1000);
-    *at++ = '.';
-    *at++ = (char)('0' + fraction / 100);
-    *at++ = (char)('0' + fraction / 10 % 10);
-    *at++ = (char)('0' + fraction % 10);
-    return at;
+    return put_triple(PUT(put_unsigned(at, size / 1000), "."), (uint32_t)(size % 1000)) - 1;
+}
+
+char *put_timestamp(char *at, int64_t ns, struct memo *memo)
+{
+    if (unlikely(ns < MILLISECOND))
+        return put_microseconds(at, ns);
+    if (unlikely((uint64_t)ns - memo->key >= MILLISECOND))
+        memo_set(memo, (uint64_t)(ns - ns % MILLISECOND),
+                 put_unsigned(memo->text, (uint64_t)ns / MILLISECOND));
+    uint32_t rest = (uint32_t)((uint64_t)ns - memo->key);
+    return put_triple(put_triple(put_memo(at, memo), rest / 1000), rest % 1000) - 1;
 }
 
 static bool reads_back(const char *digits, double value, bool single)
@@ -105,6 +125,41 @@ static size_t sequence_length(const unsigned char *s, size_t left)
 /* Printable ASCII that needs no escape in either syntax. */
 static const bool plain[256] = {[' '] = 1, ['!'] = 1, ['#' ... '['] = 1, [']' ... '~'] = 1};
 
+static bool word_is_plain(uint64_t word)
+{
+    const uint64_t ones = 0x0101010101010101;
+    /* A top bit shows a byte that is below a space, above a tilde, a quote or a backslash. */
+    return !((word | (word - ones * ' ') | (word + ones) | ((word ^ ones * '"') - ones) |
+              ((word ^ ones * '\\') - ones)) &
+             ones * 0x80);
+}
+
+/* Copies text that needs no escape, a word at a time. Returns how far it got, which may be short of that. */
+static ALWAYS_INLINE size_t copy_plain(char *at, struct text text)
+{
+    uint32_t halves[2];
+    uint64_t word;
+    size_t done = 0;
+    if (text.length < 4)
+        return 0;
+    if (text.length < 8) {
+        memcpy(&halves[0], text.data, 4);
+        memcpy(&halves[1], text.data + text.length - 4, 4);
+        memcpy(at, &halves[0], 4);
+        memcpy(at + text.length - 4, &halves[1], 4);
+        return word_is_plain(halves[0] | (uint64_t)halves[1] << 32) ? text.length : 0;
+    }
+    while (done < text.length) {
+        size_t from = MIN(done, text.length - 8);
+        memcpy(&word, text.data + from, 8);
+        if (!word_is_plain(word))
+            break;
+        memcpy(at + from, &word, 8);
+        done = from + 8;
+    }
+    return done;
+}
+
 /* C0, DEL and C1, all of which terminals act on. */
 static bool is_control(const unsigned char *s, size_t length)
 {
@@ -118,7 +173,7 @@ static char *put_hex_byte(char *at, unsigned char byte)
     return at;
 }
 
-char *put_json(char *at, struct text text)
+static NOINLINE char *escape_json(char *at, struct text text)
 {
     const unsigned char *s = (const unsigned char *)text.data;
     for (size_t left = text.length, step; left; s += step, left -= step) {
@@ -145,7 +200,7 @@ static bool looks_escaped(const unsigned char *s, size_t left)
            memchr(hex_digits, s[3], 16);
 }
 
-char *put_printable(char *at, struct text text)
+static NOINLINE char *escape_printable(char *at, struct text text)
 {
     const unsigned char *s = (const unsigned char *)text.data;
     for (size_t left = text.length, step; left; s += step, left -= step) {
@@ -163,4 +218,21 @@ char *put_printable(char *at, struct text text)
         }
     }
     return at;
+}
+
+static ALWAYS_INLINE char *put_text(char *at, struct text text, char *(*escape)(char *at, struct text text))
+{
+    size_t done = copy_plain(at, text);
+    return done == text.length ? at + done
+                               : escape(at + done, (struct text){text.data + done, text.length - done});
+}
+
+char *put_json(char *at, struct text text)
+{
+    return put_text(at, text, escape_json);
+}
+
+char *put_printable(char *at, struct text text)
+{
+    return put_text(at, text, escape_printable);
 }

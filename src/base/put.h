@@ -4,10 +4,18 @@
 
 #include "base/base.h"
 
+/* The text of a value that tends to repeat. Key 0 is never looked up. */
+struct memo {
+    uint64_t key;
+    size_t length;
+    char text[48];
+};
+
 struct out {
     char *at, *end;
     /* Makes room for `size` bytes at `at`, by flushing or by growing. */
     bool (*make_room)(struct out *out, size_t size);
+    struct memo time, place;
 };
 
 enum {
@@ -33,6 +41,20 @@ static inline char *put_string(char *at, const char *string)
     return put_bytes(at, string, strlen(string));
 }
 
+static inline void memo_set(struct memo *memo, uint64_t key, const char *end)
+{
+    memo->length = (size_t)(end - memo->text);
+    SIGNAL_FENCE();
+    memo->key = key;
+}
+
+/* Needs room for all of `text`. */
+static inline char *put_memo(char *at, const struct memo *memo)
+{
+    memcpy(at, memo->text, sizeof memo->text);
+    return at + memo->length;
+}
+
 char *put_long_unsigned(char *at, uint64_t value);
 
 static inline char *put_unsigned(char *at, uint64_t value)
@@ -47,6 +69,8 @@ char *put_signed(char *at, int64_t value);
 char *put_hex(char *at, uint64_t value);
 /* Nanoseconds as microseconds with three decimals. */
 char *put_microseconds(char *at, int64_t ns);
+/* The same, faster for times that follow each other closely. */
+char *put_timestamp(char *at, int64_t ns, struct memo *memo);
 /* As printf's %f where that reads back as the same value, else with the digits that it takes. */
 char *put_real(char *at, double value, bool single);
 /* The inside of a JSON string. A byte that is not UTF-8 becomes U+FFFD. */

@@ -8,12 +8,6 @@ static bool is_empty(const struct summary *summary)
            !summary->code.count;
 }
 
-static bool is_filtered(const struct filter *filter)
-{
-    return filter->from != INT64_MIN || filter->to != INT64_MAX || filter->pids || filter->ranks ||
-           filter->threads || filter->domains || filter->task;
-}
-
 static const char *why_empty(const struct report *report)
 {
     const struct recording *recording = report->summary.recording;
@@ -26,7 +20,7 @@ static const char *why_empty(const struct report *report)
                "or one "
                "started with a cleared environment, cannot load a collector. docs/itt.md lists the known "
                "libraries";
-    if (is_filtered(&report->filter))
+    if (filter_is_set(&report->filter))
         return "nothing matches the filters; try without them";
     if (recording->started_paused)
         return "nothing was recorded, because the recording is paused; `ittprof control DIR resume` resumes "

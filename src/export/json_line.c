@@ -15,8 +15,14 @@ static ALWAYS_INLINE char *put_head(struct out *out, struct head head, size_t ro
     at = put_json(PUT(put_json(PUT(at, ",\n{\"name\":\""), head.name), "\",\"cat\":\""), head.category);
     at = PUT(at, "\",\"ph\":\"");
     *at++ = head.phase;
-    at = put_microseconds(PUT(at, "\",\"ts\":"), head.where.time);
-    return put_unsigned(PUT(put_unsigned(PUT(at, ",\"pid\":"), head.where.pid), ",\"tid\":"), head.where.tid);
+    at = put_timestamp(PUT(at, "\",\"ts\":"), head.where.time, &out->time);
+    uint64_t place = ~((uint64_t)head.where.pid << 32 | head.where.tid);
+    if (unlikely(out->place.key != place || !place))
+        memo_set(
+            &out->place, place,
+            put_unsigned(PUT(put_unsigned(PUT(out->place.text, ",\"pid\":"), head.where.pid), ",\"tid\":"),
+                         head.where.tid));
+    return put_memo(at, &out->place);
 }
 
 static NOINLINE char *put_rare_head(struct out *out, struct head head, size_t room)

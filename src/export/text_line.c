@@ -59,13 +59,21 @@ static char *put_code(char *at, char code, const struct entry *entry)
     }
 }
 
+/* Copies the template a word at a time, up to its next % or its end. */
 static char *put_call_arguments(char *at, const struct entry *entry)
 {
-    for (const char *line = event_info(entry->event)->line.data; *line; line++) {
-        if (*line == '%')
-            at = put_code(at, *++line, entry);
-        else
-            *at++ = *line;
+    const uint64_t ones = 0x0101010101010101;
+    for (const char *line = event_info(entry->event)->line.data; *line;) {
+        uint64_t word;
+        memcpy(&word, line, sizeof word);
+        uint64_t stops = ((word - ones) | ((word ^ ones * '%') - ones)) & ones * 0x80;
+        size_t length = stops ? (size_t)__builtin_ctzll(stops) / 8 : sizeof word;
+        at = (char *)memcpy(at, &word, sizeof word) + length;
+        line += length;
+        if (*line == '%') {
+            at = put_code(at, line[1], entry);
+            line += 2;
+        }
     }
     return at;
 }

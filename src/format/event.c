@@ -2,8 +2,11 @@
 
 const struct record_info record_infos[256] = {
 #define RECORD(number, symbol, action, kind, flags, function, line) \
-    [number] = {                                                    \
-        DO_##action, KIND_##kind, IS_##flags, {function, sizeof(function) - 1}, {line, sizeof(line) - 1}},
+    [number] = {DO_##action,                                        \
+                KIND_##kind,                                        \
+                IS_##flags,                                         \
+                {function, sizeof(function) - 1},                   \
+                {line "\0\0\0\0\0\0\0", sizeof(line) - 1}},
 #include "format/records.def"
 };
 

@@ -65,7 +65,8 @@ enum record_flag {
 
 struct record_info {
     uint8_t action, kind, flags;
-    struct text function, line;
+    struct text function;
+    struct text line; /* ASCII, followed by a word of zeros */
 };
 
 extern const struct record_info record_infos[256];

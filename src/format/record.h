@@ -27,18 +27,20 @@ static ALWAYS_INLINE size_t store_word(unsigned char *at, uint64_t word, size_t 
     return size;
 }
 
-/* The trailing zeros of the first byte count the bytes that follow it. */
+/* The trailing zeros of the first byte count the bytes that follow it. A few sizes and branches that are easy
+ * to predict beat counting bits, which is slow on some processors. */
 static ALWAYS_INLINE unsigned char *varint_put(unsigned char *at, uint64_t value)
 {
-    if (value < 1U << 7)
+    if (likely(value < 1U << 7))
         return at + store_word(at, value << 1 | 1, 1);
-    if (unlikely(value >> 56)) {
-        *at = 0;
-        return at + 1 + store_word(at + 1, value, 8);
-    }
-    unsigned following = (63U - (unsigned)__builtin_clzll(value)) * 37 >> 8; /* divides by 7 */
-    store_word(at, (value << 1 | 1) << following, 8);
-    return at + 1 + following;
+    if (likely(value < 1U << 14))
+        return at + store_word(at, value << 2 | 2, 2);
+    if (value < 1U << 28)
+        return at + store_word(at, value << 4 | 8, 4);
+    if (likely(value < 1ULL << 49))
+        return at + store_word(at, value << 7 | 64, 8) - 1;
+    *at = 0;
+    return at + 1 + store_word(at + 1, value, 8);
 }
 
 static ALWAYS_INLINE const unsigned char *varint_get(const unsigned char *at, uint64_t *value)
@@ -60,8 +62,7 @@ static ALWAYS_INLINE bool record_is_plain_begin(const struct event *event)
 /* Each of the three encoders returns the record's size. These two return 0 if the form cannot hold it. */
 static ALWAYS_INLINE size_t record_put_short(unsigned char *at, const struct event *event, uint64_t delta)
 {
-    if (record_is_plain_begin(event) &&
-        likely(event->domain < 1U << 4 && event->name < 1U << 12 && delta < 1U << 15))
+    if (record_is_plain_begin(event) && likely((event->domain >> 4 | event->name >> 12 | delta >> 15) == 0))
         return store_word(at, 1 + (event->domain << 1) + (event->name << 5) + (delta << 17), 4);
     if (event->type == REC_TASK_END && likely(delta < 1U << 14))
         return store_word(at, 2 + (delta << 2), 2);
@@ -86,17 +87,21 @@ static ALWAYS_INLINE unsigned char *blob_put(unsigned char *at, struct text blob
     return at + blob.length;
 }
 
+/* With `fixed`, only the fields that the compiler knows to be zero are left out, so the mask is a constant.
+ */
 static ALWAYS_INLINE size_t record_put_general(unsigned char *start, const struct event *event,
-                                               uint64_t delta)
+                                               uint64_t delta, bool fixed)
 {
     uint64_t mask = (event->data.length ? 1U : 0) | (event->more.length ? 2U : 0), bit = 2;
-#define X(field) mask |= (bit <<= 1, event->field ? bit : 0);
+#define X(field) \
+    mask |= (bit <<= 1, (fixed && !__builtin_constant_p(event->field)) || event->field ? bit : 0);
     EVENT_FIELDS(X)
 #undef X
     unsigned char *at = start + store_word(start, GENERAL_TAG | (unsigned)event->type << 8, 2);
     at = varint_put(varint_put(at, delta), mask);
     at = blob_put(blob_put(at, event->data), event->more);
-#define X(field) at = event->field ? varint_put(at, event->field) : at;
+    bit = 2;
+#define X(field) at = mask & (bit <<= 1) ? varint_put(at, event->field) : at;
     EVENT_FIELDS(X)
 #undef X
     return (size_t)(at - start);

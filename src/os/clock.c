@@ -1,20 +1,29 @@
 #include "os/clock.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
+#include "os/aside.h"
 #include "os/file.h"
 
-bool clock_counter_is_trusted(void)
+static bool kernel_lists_counter(void *unused)
 {
+    (void)unused;
     /* A source that the kernel finds unstable leaves this list. */
     char sources[256];
     file_read_text("/sys/devices/system/clocksource/clocksource0/available_clocksource", sources,
                    sizeof sources);
     return strncmp(sources, "tsc ", 4) == 0 || strstr(sources, " tsc ") ||
            strstr(sources, "arch_sys_counter");
+}
+
+bool clock_counter_is_trusted(void)
+{
+    const char *wish = getenv("ITTPROF_CLOCK");
+    return !(wish && strcmp(wish, "monotonic") == 0) && run_aside(kernel_lists_counter, NULL);
 }
 
 static uint64_t read_clock(clockid_t clock)
@@ -46,6 +55,30 @@ void clock_read_both(uint64_t *ticks, uint64_t *ns)
             *ns = now;
         }
     }
+}
+
+static uint64_t first_ticks, first_ns;
+
+void quick_clock_enable(void)
+{
+    clock_read_both(&first_ticks, &first_ns);
+}
+
+uint64_t quick_clock_renew(struct quick_clock *clock)
+{
+    clock->rate = 0;
+    SIGNAL_FENCE();
+    uint64_t before = clock_counter(), ns = clock_monotonic(), ticks = clock_counter();
+    if (!first_ns || ns - first_ns < MILLISECOND)
+        return ns;
+    double rate = (double)(ns - first_ns) / (double)(ticks - first_ticks);
+    if ((double)(ticks - before) * rate < 100) { /* or else something came between */
+        clock->ticks = ticks; /* the later one, so that no reading is ahead of a true one */
+        clock->ns = ns;
+        SIGNAL_FENCE();
+        clock->rate = (uint64_t)(rate * 0x1p32);
+    }
+    return ns;
 }
 
 void clock_sleep(uint64_t ns)

@@ -16,9 +16,21 @@ static ALWAYS_INLINE uint64_t clock_counter(void)
 #endif
 }
 
-/* Whether the kernel finds the counter steady and equal on all processors. */
-bool clock_counter_is_trusted(void);
 uint64_t clock_monotonic(void);
+
+/* The cheapest count that goes up by one to five each nanosecond. It is no clock to record by. */
+static inline uint64_t clock_rough(void)
+{
+#if defined(__x86_64__)
+    return clock_counter();
+#else
+    return clock_monotonic();
+#endif
+}
+
+/* Whether the kernel finds the counter steady and equal on all processors, and ITTPROF_CLOCK does not object.
+ * Runs aside. */
+bool clock_counter_is_trusted(void);
 uint64_t clock_wall(void);
 /* Reads the counter and CLOCK_MONOTONIC as nearly together as it can. */
 void clock_read_both(uint64_t *ticks, uint64_t *ns);
@@ -30,3 +42,21 @@ enum { CLOCK_STAMP_SIZE = 16 };
 void clock_learn_zone(void);
 /* The local time as YYYYMMDD_HHMMSS. */
 void clock_stamp(char stamp[CLOCK_STAMP_SIZE]);
+
+/* CLOCK_MONOTONIC for the price of the counter. Each reading goes on from a true one of the last few
+ * microseconds, so it is within some tens of nanoseconds. For one thread and one depth of signal handlers. */
+struct quick_clock {
+    uint64_t ticks, ns, rate; /* the rate is nanoseconds in 2^32 ticks, or 0 while there is no true reading */
+};
+
+/* Until this is called, which needs a trusted counter, every reading is a true one. */
+void quick_clock_enable(void);
+uint64_t quick_clock_renew(struct quick_clock *clock);
+
+static inline uint64_t quick_clock_read(struct quick_clock *clock)
+{
+    enum { TRUSTED_NS = 20000 };
+    uint64_t ticks = clock->rate ? clock_counter() - clock->ticks : UINT64_MAX,
+             ns = ticks * clock->rate >> 32;
+    return likely(ticks < 1 << 20 && ns < TRUSTED_NS) ? clock->ns + ns : quick_clock_renew(clock);
+}

@@ -94,7 +94,7 @@ static void begin_task(struct replay *replay, struct stack *stack, struct entry 
                                     ? task_label(replay, event->domain, event->name)
                                     : label_for(replay, KIND_TASK, entry->domain, name, NULL);
     stack_push(replay, stack, label, entry->time,
-               id_is_null(event->id) && id_is_null(event->other) ? NULL : event);
+               id_is_null(event->id) && id_is_null(event->other) ? NULL : event, false);
     if (replay->attributes && !id_is_null(event->id)) {
         *(struct task_place *)map_get(&replay->task_ids, &event->id) =
             (struct task_place){event->id, stack, stack->depth - 1};
@@ -177,7 +177,7 @@ static void act(struct replay *replay, struct stack *thread, struct stack **curr
         entry->domain = task ? task->domain : entry->domain;
         entry->selected &= task || !top;
         entry->within = NULL;
-        stack_pop(replay, stack, entry->time);
+        stack_pop(replay, stack, entry->time, false);
         break;
     case DO_HIDE:
         entry->within = NULL;
@@ -245,7 +245,7 @@ void stack_abandon(struct replay *replay, struct stack *stack, int64_t time)
     for (struct span *task; (task = stack_top(stack));) {
         task->serial = 1; /* however many hidden tasks it stands for */
         task->unfinished = true;
-        stack_pop(replay, stack, time);
+        stack_pop(replay, stack, time, false);
         task->unfinished = false;
     }
 }

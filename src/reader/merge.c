@@ -73,7 +73,7 @@ static void skip(struct replay *replay, struct cursor *cursor, const struct chun
 {
     advance(replay, cursor, chunk->last);
     for (uint32_t i = 0; i < MIN(chunk->closed, chunk->used); i++)
-        stack_pop(replay, cursor->current, cursor->time);
+        stack_pop(replay, cursor->current, cursor->time, false);
     stack_hide(cursor->current, chunk->opened);
 }
 
@@ -106,10 +106,9 @@ static bool next_chunk(struct replay *replay, struct cursor *cursor)
 }
 
 /* The reader's fast path: plain tasks, up to the first record that is anything else. */
-static NOINLINE void run_plain(struct replay *replay, struct cursor *cursor)
+static ALWAYS_INLINE void run_tasks(struct replay *replay, struct cursor *cursor, bool unfiltered)
 {
     const struct segment segment = *timeline_segment(&replay->timeline, cursor->ticks);
-    const uint64_t span = segment.end - segment.ticks;
     const unsigned char *at = cursor->at, *end = cursor->end;
     struct stack *stack = cursor->thread;
     uint64_t ticks = cursor->ticks;
@@ -120,17 +119,25 @@ static NOINLINE void run_plain(struct replay *replay, struct cursor *cursor)
         if (unlikely(replay->task_ids.count) && !record.begins && stack->depth && stack_top(stack)->has_ids)
             break;
         ticks += record.delta;
-        int64_t now = likely(ticks - segment.ticks < span) ? segment_time(&segment, ticks)
-                                                           : timeline_time(&replay->timeline, ticks);
+        int64_t now = likely(ticks - segment.ticks < segment.reach) ? segment_time(&segment, ticks)
+                                                                    : timeline_time(&replay->timeline, ticks);
         time = MAX(time, now);
         if (record.begins)
-            stack_push(replay, stack, task_label(replay, record.domain, record.name), time, NULL);
+            stack_push(replay, stack, task_label(replay, record.domain, record.name), time, NULL, unfiltered);
         else
-            stack_pop(replay, stack, time);
+            stack_pop(replay, stack, time, unfiltered);
     }
     cursor->at = at;
     cursor->ticks = ticks;
     cursor->time = time;
+}
+
+static NOINLINE void run_plain(struct replay *replay, struct cursor *cursor)
+{
+    if (filter_is_set(replay->filter) || replay->filter->split_by)
+        run_tasks(replay, cursor, false);
+    else
+        run_tasks(replay, cursor, true);
 }
 
 /* Runs the thread while its records are no later than `until`. Returns false at its end, or else sets `until`

@@ -16,6 +16,12 @@ struct filter {
 
 #define NO_FILTER ((struct filter){.from = INT64_MIN, .to = INT64_MAX})
 
+static inline bool filter_is_set(const struct filter *filter)
+{
+    return filter->from != INT64_MIN || filter->to != INT64_MAX || filter->pids || filter->ranks ||
+           filter->threads || filter->domains || filter->task;
+}
+
 struct process {
     uint32_t pid;
     int32_t rank;

@@ -53,32 +53,33 @@ static ALWAYS_INLINE void stack_link(struct stack *stack, uint32_t place)
     *latest = place + 1;
 }
 
-/* `ids` is NULL or the event that has them. */
+/* In both, `unfiltered` promises that every task is shown and in the window, which saves the tests.
+ * `ids` is NULL or the event that has them. */
 static ALWAYS_INLINE void stack_push(struct replay *replay, struct stack *stack, const struct label *label,
-                                     int64_t time, const struct event *ids)
+                                     int64_t time, const struct event *ids, bool unfiltered)
 {
     if (unlikely(stack->depth == stack->capacity))
         stack_grow(stack);
-    struct span *task = &stack->tasks[stack->depth++];
-    const struct span *outer = stack->depth > 1 ? task - 1 : NULL;
+    uint32_t place = stack->depth++;
+    struct span *task = &stack->tasks[place];
     task->begin = time;
     task->children = 0;
     task->label = label;
     task->domain = label->domain;
     task->name = label->name;
-    task->selected = label->chosen || (outer && outer->selected);
+    task->selected = unfiltered || label->chosen || (place && task[-1].selected);
     task->announced = false;
     task->has_ids = ids;
     if (ids) {
         task->id = ids->id;
         task->parent = ids->other;
     }
-    if (unlikely(!task_is_shown(stack, task)))
+    if (!unfiltered && !task_is_shown(stack, task))
         return;
-    stack_link(stack, stack->depth - 1);
-    if (unlikely(time < replay->filter->from || time > replay->filter->to))
+    stack_link(stack, place);
+    if (!unfiltered && (time < replay->filter->from || time > replay->filter->to))
         return;
-    if (unlikely(replay->visitor->paths || (outer && !outer->announced))) {
+    if (unlikely(replay->visitor->paths || (place && !task[-1].announced))) {
         stack_announce(replay, stack);
         return;
     }
@@ -87,22 +88,23 @@ static ALWAYS_INLINE void stack_push(struct replay *replay, struct stack *stack,
         replay->visitor->begin(replay->visitor->context, task);
 }
 
-static ALWAYS_INLINE void stack_pop(struct replay *replay, struct stack *stack, int64_t time)
+static ALWAYS_INLINE void stack_pop(struct replay *replay, struct stack *stack, int64_t time, bool unfiltered)
 {
     struct span *task = stack_top(stack);
-    const struct filter *filter = replay->filter;
+    const int64_t from = unfiltered ? INT64_MIN : replay->filter->from,
+                  to = unfiltered ? INT64_MAX : replay->filter->to;
     if (unlikely(!task || !task->label)) {
         stack_pop_hidden(replay, stack);
         return;
     }
     time = MAX(time, task->begin);
-    bool in_window = time >= filter->from && task->begin <= filter->to;
-    task->end = MIN(time, filter->to);
-    if (likely(task_is_shown(stack, task))) {
+    bool in_window = time >= from && task->begin <= to;
+    task->end = MIN(time, to);
+    if (unfiltered || task_is_shown(stack, task)) {
         stack->latest[task->label->index & (stack->capacity - 1)] = task->sibling;
-        if (unlikely(!task->announced) && in_window)
+        if (!unfiltered && !task->announced && in_window)
             stack_announce(replay, stack);
-        if (unlikely(task->attributes) && filter->split_by)
+        if (!unfiltered && task->attributes && replay->filter->split_by)
             span_split(replay, task, stack);
         if (likely(in_window) && replay->visitor->end)
             replay->visitor->end(replay->visitor->context, task, &stack->track);
@@ -110,6 +112,5 @@ static ALWAYS_INLINE void stack_pop(struct replay *replay, struct stack *stack, 
     if (unlikely(task->attributes || task->has_ids))
         task_release(replay, task);
     if (--stack->depth && in_window)
-        task[-1].children =
-            MIN(task[-1].children + (task->end - MAX(task->begin, filter->from)), 2 * TIME_LIMIT - 1);
+        task[-1].children = MIN(task[-1].children + (task->end - MAX(task->begin, from)), 2 * TIME_LIMIT - 1);
 }

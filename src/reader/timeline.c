@@ -18,14 +18,16 @@ int64_t timeline_time_of_ns(const struct timeline *timeline, uint64_t ns)
     return limited((int64_t)(ns - timeline->origin));
 }
 
-static void add_segment(struct timeline *timeline, struct clock_pair from, struct clock_pair to)
+static void add_segment(struct timeline *timeline, struct clock_pair from, struct clock_pair to, bool is_last)
 {
     bool rising = to.ticks > from.ticks && to.ns > from.ns;
     uint64_t rate = rising
                         ? (uint64_t)(((unsigned __int128)(to.ns - from.ns) << 32) / (to.ticks - from.ticks))
                         : 1ULL << 32;
-    *ARRAY_ADD(timeline->segments) =
-        (struct segment){from.ticks, to.ticks, timeline_time_of_ns(timeline, from.ns), rate};
+    struct segment segment = {from.ticks, to.ticks, timeline_time_of_ns(timeline, from.ns), rate};
+    segment.reach = (uint64_t)(TIME_LIMIT - segment.time) / ((rate >> 32) + 1);
+    segment.reach = MIN(segment.reach, is_last ? UINT64_MAX : to.ticks - from.ticks);
+    *ARRAY_ADD(timeline->segments) = segment;
 }
 
 void timeline_build(struct timeline *timeline, const struct index *index)
@@ -45,10 +47,10 @@ void timeline_build(struct timeline *timeline, const struct index *index)
     struct clock_pair from = pairs.items[0], last = pairs.items[pairs.count - 1];
     ARRAY_EACH (pair, pairs)
         if (pair->ns >= from.ns + PAIR_SPACING && pair->ns + PAIR_SPACING <= last.ns) {
-            add_segment(timeline, from, *pair);
+            add_segment(timeline, from, *pair, false);
             from = *pair;
         }
-    add_segment(timeline, from, last);
+    add_segment(timeline, from, last, true);
     free(pairs.items);
 }
 

@@ -7,7 +7,8 @@
 struct segment {
     uint64_t ticks, end; /* it holds from `ticks` to just before `end` */
     int64_t time;
-    uint64_t rate; /* nanoseconds in 2^32 ticks */
+    uint64_t rate;  /* nanoseconds in 2^32 ticks */
+    uint64_t reach; /* the ticks past its start for which segment_time() is right and cannot overflow */
 };
 
 struct timeline {
@@ -24,7 +25,7 @@ const struct segment *timeline_segment(const struct timeline *timeline, uint64_t
 int64_t timeline_time(const struct timeline *timeline, uint64_t ticks);
 int64_t timeline_time_of_ns(const struct timeline *timeline, uint64_t ns);
 
-/* For ticks within the segment. */
+/* For ticks within the segment's reach. */
 static ALWAYS_INLINE int64_t segment_time(const struct segment *segment, uint64_t ticks)
 {
     return segment->time + (int64_t)((unsigned __int128)(ticks - segment->ticks) * segment->rate >> 32);

@@ -151,7 +151,7 @@ void emit_slow(const struct event *event)
 
 void emit(const struct event *event)
 {
-    if (!emit_fast(event, false))
+    if (!emit_fast(event, FORMS_ANY))
         emit_slow(event);
 }
 

@@ -9,28 +9,28 @@
 /* Events pass the fast path while this word is even. */
 extern const uint32_t *emit_gate;
 
-static ALWAYS_INLINE bool emit_fast(const struct event *event, bool compact)
+static ALWAYS_INLINE bool emit_fast(const struct event *event, enum lane_forms forms)
 {
     struct lane *lane = locals.lane;
     if (unlikely((LOAD(lane->busy, RELAXED) | *(const volatile uint8_t *)LOAD(emit_gate, RELAXED)) & 1))
         return false;
-    return lane_append(lane, event, clock_counter(), compact);
+    return lane_append(lane, event, clock_counter(), forms);
 }
 
 /* Just the compact forms, which call nothing. If it fails, emit the event in another way. */
 static ALWAYS_INLINE bool emit_compact(const struct event *event)
 {
-    return emit_fast(event, true);
+    return emit_fast(event, FORMS_COMPACT);
 }
 
 void emit_slow(const struct event *event);
 
 /* For calls that come in millions: the encoder is inlined for just the fields given. The second copy of the
  * event is never built unless it is needed. */
-#define EMIT_HOT(...)                                                        \
-    do {                                                                     \
-        if (unlikely(!emit_fast(&(const struct event){__VA_ARGS__}, false))) \
-            emit_slow(&(const struct event){__VA_ARGS__});                   \
+#define EMIT_HOT(...)                                                              \
+    do {                                                                           \
+        if (unlikely(!emit_fast(&(const struct event){__VA_ARGS__}, FORMS_FIXED))) \
+            emit_slow(&(const struct event){__VA_ARGS__});                         \
     } while (0)
 
 void emit(const struct event *event);

@@ -31,27 +31,34 @@ extern struct lane closed_lane;
 /* The time from which a record should start a new chunk, for the sake of its clock pair. */
 extern uint64_t lane_pair_due;
 
-/* Fails if the record needs a new chunk, or if it must be `compact` and is not. The lane must have been found
- * not busy before `now` was read. */
+enum lane_forms {
+    FORMS_COMPACT, /* only those, which call nothing */
+    FORMS_FIXED,   /* only a general record, with a mask that is known at compile time */
+    FORMS_ANY,
+};
+
+/* Fails if the record needs a new chunk, or another form. The lane must have been found not busy before `now`
+ * was read. */
 static ALWAYS_INLINE bool lane_append(struct lane *lane, const struct event *event, uint64_t now,
-                                      bool compact)
+                                      enum lane_forms forms)
 {
     STORE(lane->busy, 1, RELAXED);
     SIGNAL_FENCE();
     uint64_t used = lane->used, delta = now - lane->time;
+    struct chunk *chunk = lane->chunk;
     size_t size = 0;
     if (likely(used + event->data.length + event->more.length < lane->limit)) {
-        unsigned char *at = lane->chunk->records + used;
-        size = record_put_short(at, event, delta);
+        unsigned char *at = chunk->records + used;
+        size = forms == FORMS_FIXED ? 0 : record_put_short(at, event, delta);
         if (!size && likely((int64_t)delta >= 0 && now < LOAD(lane_pair_due, RELAXED)) &&
-            !(size = record_put_long(at, event, delta)) && !compact) {
-            size = record_put_general(at, event, delta);
+            (forms == FORMS_FIXED || !(size = record_put_long(at, event, delta))) && forms != FORMS_COMPACT) {
+            size = record_put_general(at, event, delta, forms == FORMS_FIXED);
             lane->flags = CHUNK_GENERAL;
         }
     }
     if (likely(size)) {
         /* The release keeps a reader of the live file from seeing the length before the bytes. */
-        STORE(lane->chunk->used, (uint32_t)(used + size), RELEASE);
+        STORE(chunk->used, (uint32_t)(used + size), RELEASE);
         lane->used = used + size;
         lane->time = now;
         if (event->type == REC_TASK_BEGIN)

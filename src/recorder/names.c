@@ -69,7 +69,7 @@ static size_t table_size(size_t slots)
 static bool make_room(void)
 {
     size_t slots = table->mask + 1;
-    if (2 * (population + 1) <= slots)
+    if (4 * (population + 2) <= 3 * slots)
         return true;
     size_t more = MAX(2 * slots, 256);
     struct table *old = table, *grown = pages_get(table_size(more));

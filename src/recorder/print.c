@@ -86,11 +86,16 @@ static NOINLINE bool print_in_full(struct printed *printed, const char *format, 
 
 bool print_start(struct printed *printed, const char *format, va_list arguments)
 {
+    printed->pages = NULL;
+    if (format[0] == '%' && format[1] == 's' && !format[2]) { /* nothing to copy */
+        const char *string = va_arg(arguments, const char *);
+        printed->text = text_of(string ? string : "(null)");
+        return true;
+    }
     va_list first;
     va_copy(first, arguments);
     char *end = print_simple(printed->buffer, printed->buffer + sizeof printed->buffer, format, first);
     va_end(first);
-    printed->pages = NULL;
     if (!end)
         return print_in_full(printed, format, arguments);
     printed->text = (struct text){printed->buffer, (size_t)(end - printed->buffer)};

@@ -15,8 +15,8 @@
 #include "os/warn.h"
 #include "refcol/logfile.h"
 
-/* How long the answer of bus_is_caught() is trusted. */
-#define CHECK_INTERVAL 20000
+/* How long the answer of bus_is_caught() is trusted, in nanoseconds or less. */
+#define CHECK_INTERVAL 40000
 /* Once the process is about to end, other threads wait this long, so that it does not kill them in mid-line.
  */
 #define EXIT_GRACE (200 * (uint64_t)MILLISECOND)
@@ -333,13 +333,13 @@ struct draft *draft_start(struct appender *appender)
     return draft;
 }
 
-void draft_finish(struct appender *appender, struct draft *draft, uint64_t now, bool counts)
+void draft_finish(struct appender *appender, struct draft *draft, uint64_t now, const struct event *event)
 {
     struct text line = {draft->buffer, (size_t)(draft->out.at - draft->buffer)};
-    if (unlikely(draft->failed && counts))
+    if (unlikely(draft->failed && event && event_counts(event)))
         append_count_lost();
     else if (line.length && !append_quickly(appender, draft, line, now))
-        append_slowly(draft, line, counts);
+        append_slowly(draft, line, event && event_counts(event));
     if (unlikely(draft->capacity > 256 * KIB))
         resize_anywhere(draft, 0);
     SIGNAL_FENCE();

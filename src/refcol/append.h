@@ -6,10 +6,13 @@
 #pragma once
 
 #include "base/put.h"
+#include "format/event.h"
+#include "os/clock.h"
 #include "recorder/guest.h"
 
 struct draft {
     struct out out;
+    struct quick_clock clock;
     char *buffer;
     size_t capacity;
     bool busy, failed;
@@ -34,6 +37,6 @@ void append_settle(bool last);
 void append_thread_end(struct appender *appender);
 
 struct draft *draft_start(struct appender *appender);
-/* Appends the draft. If that fails and the call `counts`, it is added to the losses. */
-void draft_finish(struct appender *appender, struct draft *draft, uint64_t now, bool counts);
+/* Appends the draft. If that fails, its event, which may be NULL, is added to the losses. */
+void draft_finish(struct appender *appender, struct draft *draft, uint64_t now, const struct event *event);
 void append_count_lost(void);

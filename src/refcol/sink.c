@@ -62,6 +62,8 @@ void sink_start(void)
     append_start(json);
     if (json)
         trace_start();
+    if (json && clock_counter_is_trusted())
+        quick_clock_enable();
     if (!chosen)
         warn_once("INTEL_LIBITTNOTIFY_GEN_JSON is neither true nor false; writing the text log");
 }
@@ -127,7 +129,11 @@ void sink_write(struct thread *thread, const struct event *event)
         append_count_lost();
         return;
     }
-    uint64_t now = clock_monotonic();
+    struct draft *draft = draft_start(&writer->appender);
+    /* The text log's plain tasks have no time, and a frame that ends now must not end before its timestamp.
+     */
+    bool plain = event->type == REC_TASK_BEGIN || event->type == REC_TASK_END;
+    uint64_t now = !plain ? clock_monotonic() : json ? quick_clock_read(&draft->clock) : 0;
     struct entry entry;
     entry.event = event;
     entry.time = (int64_t)(event->at_ns ? event->at_ns : event->at ? event->at : now);
@@ -141,14 +147,13 @@ void sink_write(struct thread *thread, const struct event *event)
     if (unlikely(event->address) && event_info(event)->action == DO_PUSH)
         entry.name = address_text(event->address);
 
-    struct draft *draft = draft_start(&writer->appender);
     if (json)
         trace_entry(&writer->tracer, &draft->out, &entry, draft != writer->appender.drafts);
     else if (unlikely(event->type == REC_PROBLEM))
         text_message(&draft->out, "WARN", "itt_api_init", "", event->data);
     else
         text_line(&draft->out, &entry);
-    draft_finish(&writer->appender, draft, now, event_counts(event));
+    draft_finish(&writer->appender, draft, json ? now : clock_rough(), event);
 }
 
 void sink_tally(const struct thread *thread, enum tally tally)
@@ -179,6 +184,6 @@ void sink_log(const char *level, const char *function, const char *prefix, const
     struct appender *appender = &writer_of(thread)->appender;
     struct draft *draft = draft_start(appender);
     text_message(&draft->out, level, function, prefix, message.text);
-    draft_finish(appender, draft, clock_monotonic(), false);
+    draft_finish(appender, draft, clock_rough(), NULL);
     print_finish(&message);
 }

@@ -2,9 +2,6 @@
  * which is what makes it safe to read while it is written and after a kill at any instruction. */
 #include "store/chunks.h"
 
-#include <stdlib.h>
-
-#include "os/aside.h"
 #include "os/clock.h"
 #include "store/store.h"
 
@@ -36,17 +33,10 @@ static struct clock_pair read_pair(void)
     return pair;
 }
 
-static bool counter_is_trusted(void *unused)
-{
-    (void)unused;
-    return clock_counter_is_trusted();
-}
-
 struct clock_pair chunks_start(void)
 {
-    const char *wish = getenv("ITTPROF_CLOCK");
     if (!origin.ns) /* a forked child keeps the clock, since the program may hold its timestamps */
-        uses_counter = !(wish && strcmp(wish, "monotonic") == 0) && run_aside(counter_is_trusted, NULL);
+        uses_counter = clock_counter_is_trusted();
     return origin = read_pair();
 }
 

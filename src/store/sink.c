@@ -38,7 +38,7 @@ static struct writer *writer_of(struct thread *thread)
 
 static NOINLINE bool append(struct lane *lane, const struct event *event, uint64_t now)
 {
-    return lane_append(lane, event, MAX(now, lane->time), false);
+    return lane_append(lane, event, MAX(now, lane->time), FORMS_ANY);
 }
 
 /* Under the guard. */

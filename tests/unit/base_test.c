@@ -12,6 +12,7 @@ static char buffer[256];
 TEST(numbers_print_as_printf_does)
 {
     char expected[64];
+    struct memo memo = {0};
     for (int i = 0; i < 200000; i++) {
         uint64_t value = i < 100000 ? (uint64_t)i * 1009 : next_random();
         snprintf(expected, sizeof expected, "%lu", value);
@@ -22,6 +23,7 @@ TEST(numbers_print_as_printf_does)
         assert_put(put_hex(buffer, value), expected);
         snprintf(expected, sizeof expected, "%lu.%03lu", value / 2 / 1000, value / 2 % 1000);
         assert_put(put_microseconds(buffer, (int64_t)(value / 2)), expected);
+        assert_put(put_timestamp(buffer, (int64_t)(value / 2), &memo), expected);
     }
     assert_put(put_unsigned(buffer, UINT64_MAX), "18446744073709551615");
     assert_put(put_microseconds(buffer, -5), "-0.005");
@@ -47,6 +49,20 @@ TEST(text_is_escaped)
     assert_put(put_json(buffer, (struct text){"\xe2\x82\xac", 2}), "\\ufffd\\ufffd");
     assert_put(put_printable(buffer, TEXT("C:\\new \\x41 \x1b\xc2\x9b\xe9")),
                "C:\\new \\x5cx41 \\x1b\\xc2\\x9b\\xe9");
+}
+
+TEST(any_byte_is_noticed_at_any_place)
+{
+    char text[24], expected[64];
+    for (size_t length = 1; length <= sizeof text; length++)
+        for (size_t place = 0; place < length; place++)
+            for (int byte = 0; byte < 256; byte++) {
+                memset(text, 'a', length);
+                text[place] = (char)byte;
+                char *end = put_json(put_bytes(expected, text, place), (struct text){text + place, 1});
+                *put_bytes(end, text + place + 1, length - place - 1) = 0;
+                assert_put(put_json(buffer, (struct text){text, length}), expected);
+            }
 }
 
 TEST(values_parse_as_typed)
@@ -125,6 +141,7 @@ int main(void)
         cmocka_unit_test(text_is_escaped),
         cmocka_unit_test(values_parse_as_typed),
         cmocka_unit_test(globs_match),
+        cmocka_unit_test(any_byte_is_noticed_at_any_place),
         cmocka_unit_test(a_map_agrees_with_an_array),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -7,7 +7,7 @@ static size_t put(const struct event *event, uint64_t delta)
 {
     size_t size = record_put_short(bytes, event, delta);
     size = size ? size : record_put_long(bytes, event, delta);
-    return size ? size : record_put_general(bytes, event, delta);
+    return size ? size : record_put_general(bytes, event, delta, false);
 }
 
 static void assert_round_trip(const struct event *event, uint64_t delta)

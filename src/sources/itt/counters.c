@@ -77,11 +77,21 @@ static ALWAYS_INLINE union state change(struct counter *counter, uint64_t keep, 
     }
 }
 
-static void update(enum record_type type, struct counter *counter, uint64_t keep, uint64_t value)
+#define COUNTER_EVENT(record, counter, now)                                                        \
+    (uint8_t)(record), .domain = (counter)->domain, .name = (counter)->name, .value = (now).value, \
+                       .variant = (unsigned)(counter)->handle.type, .serial = (now).serial
+
+static NOINLINE void emit_change(enum record_type type, const struct counter *counter, union state now)
+{
+    EMIT(COUNTER_EVENT(type, counter, now));
+}
+
+static ALWAYS_INLINE void update(enum record_type type, struct counter *counter, uint64_t keep,
+                                 uint64_t value)
 {
     union state now = change(counter, keep, value);
-    EMIT_HOT((uint8_t)type, .domain = counter->domain, .name = counter->name, .value = now.value,
-             .variant = (unsigned)counter->handle.type, .serial = now.serial);
+    if (unlikely(!emit_fast(&(struct event){COUNTER_EVENT(type, counter, now)}, FORMS_FIXED)))
+        emit_change(type, counter, now);
 }
 
 /* The API steps only unsigned 64-bit counters. */
@@ -215,8 +225,7 @@ void itt_counter_set_value_ex(struct itt_counter *handle, const struct itt_clock
         return;
     unsigned type = (unsigned)counter->handle.type;
     union state now = change(counter, 0, value_bits(value, type));
-    EMIT_AT(clock, timestamp, REC_COUNTER_SET_EX, .domain = counter->domain, .name = counter->name,
-            .value = now.value, .variant = type, .serial = now.serial);
+    EMIT_AT(clock, timestamp, COUNTER_EVENT(REC_COUNTER_SET_EX, counter, now));
 }
 
 static bool context_is_sound(const struct itt_context *context)

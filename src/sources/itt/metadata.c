@@ -63,20 +63,21 @@ void itt_metadata_str_add_with_scope(const struct itt_domain *domain, int scope,
              .data = counted_text(data, (long)length));
 }
 
-static void add_formatted(enum record_type type, uint32_t domain, struct id id, const char *format,
+static void add_formatted(enum record_type type, uint32_t domain, const struct id *id, const char *format,
                           va_list arguments)
 {
     struct printed printed;
-    struct text text = text_of(format);
-    bool trusted = !strchr(format, '%') || !arguments_are_doubtful(type == REC_METADATA_FORMATTED);
+    bool trusted = !arguments_are_doubtful(!id) || !strchr(format, '%');
     if (trusted && recording_is_paused() && thread_known())
         return;
     bool formatted = trusted && print_start(&printed, format, arguments);
-    if (formatted)
-        text = printed.text;
-    else
+    struct text text = formatted ? printed.text : text_of(format);
+    if (!formatted)
         emit_tally(TALLY_ODD); /* the format alone is kept */
-    EMIT_HOT((uint8_t)type, .domain = domain, .id = id, .data = text);
+    if (id)
+        EMIT((uint8_t)type, .domain = domain, .id = *id, .data = text);
+    else
+        EMIT_HOT((uint8_t)type, .domain = domain, .data = text);
     if (formatted)
         print_finish(&printed);
 }
@@ -89,7 +90,7 @@ void itt_formatted_metadata_add(const struct itt_domain *domain, struct itt_stri
     if (in && (!format || !format->text))
         ODD_CALL(INCORRECT_CALL);
     else if (in)
-        add_formatted(REC_METADATA_FORMATTED, in, (struct id){0}, format->text, arguments);
+        add_formatted(REC_METADATA_FORMATTED, in, NULL, format->text, arguments);
     va_end(arguments);
 }
 
@@ -102,7 +103,7 @@ void itt_formatted_metadata_add_overlapped(const struct itt_domain *domain, stru
     if (in && (!format || !format->text))
         ODD_CALL(INCORRECT_CALL);
     else if (in)
-        add_formatted(REC_METADATA_FORMATTED_OVERLAPPED, in, id, format->text, arguments);
+        add_formatted(REC_METADATA_FORMATTED_OVERLAPPED, in, &id, format->text, arguments);
     va_end(arguments);
 }
 

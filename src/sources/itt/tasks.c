@@ -10,17 +10,28 @@ static NOINLINE void begin_in_full(const struct itt_domain *domain, const struct
 {
     uint32_t in = domain_id(domain, "itt_task_begin"), called = in ? string_id(name) : 0;
     if (in)
-        EMIT_HOT(REC_TASK_BEGIN, .domain = in, .name = called, .id = *id, .other = *parent);
+        emit_slow(&(struct event){REC_TASK_BEGIN, .domain = in, .name = called, .id = *id, .other = *parent});
 }
 
-/* The plain case calls nothing, so it saves no register. */
+/* For ids of __itt_id_make, which never sets the third number. */
+static NOINLINE bool begin_with_ids(uint32_t domain, uint32_t name, const struct id *id,
+                                    const struct id *parent)
+{
+    return !(id->d3 | parent->d3) &&
+           emit_fast(&(struct event){REC_TASK_BEGIN, .domain = domain, .name = name, .id = {id->d1, id->d2},
+                                     .other = {parent->d1, parent->d2}},
+                     FORMS_FIXED);
+}
+
 void itt_task_begin(const struct itt_domain *domain, struct id id, struct id parent, struct itt_string *name)
 {
-    if (likely(domain && name && !(id.d1 | id.d2 | id.d3 | parent.d1 | parent.d2 | parent.d3))) {
-        int in = LOAD(domain->id, ACQUIRE), called = LOAD(name->id, ACQUIRE);
-        if (likely(in > 0 && called > 0 &&
-                   emit_compact(
-                       &(struct event){REC_TASK_BEGIN, .domain = (uint32_t)in, .name = (uint32_t)called})))
+    int in = likely(domain) ? LOAD(domain->id, ACQUIRE) : 0,
+        called = likely(name) ? LOAD(name->id, ACQUIRE) : 0;
+    if (likely(in > 0 && called > 0)) {
+        if (likely(!(id.d1 | id.d2 | id.d3 | parent.d1 | parent.d2 | parent.d3))
+                ? emit_compact(
+                      &(struct event){REC_TASK_BEGIN, .domain = (uint32_t)in, .name = (uint32_t)called})
+                : begin_with_ids((uint32_t)in, (uint32_t)called, &id, &parent))
             return;
     }
     begin_in_full(domain, &id, &parent, name);
