@@ -7,7 +7,7 @@ struct known_place {
 };
 
 /* A call's node depends on the node that its thread hangs under. */
-struct memo {
+struct placed {
     uint32_t node, base_plus_one;
 };
 
@@ -20,7 +20,7 @@ struct builder {
     ARRAY(uint32_t) frame_places; /* those of each site's frames in a row */
     ARRAY(uint32_t) site_rows;    /* where each site's row begins, plus one */
     ARRAY(uint32_t) pending;
-    struct memo *memos;
+    struct placed *placed;
 };
 
 static uint32_t place_index(struct builder *builder, struct place place)
@@ -59,17 +59,17 @@ static uint32_t add_frames(struct builder *builder, uint32_t node, const struct 
 /* The node of a call, with whole paths starting under `base`. */
 static uint32_t node_of(struct builder *builder, uint32_t base, uint32_t call)
 {
-    for (; call > NODE_UNSAMPLED && builder->memos[call].base_plus_one != base + 1;
+    for (; call > NODE_UNSAMPLED && builder->placed[call].base_plus_one != base + 1;
          call = builder->recording->sampling->paths.nodes.items[call].parent)
         *ARRAY_ADD(builder->pending) = call;
     uint32_t node = call == NODE_ROOT        ? base
                     : call == NODE_PARTIAL   ? add_label(builder, 0, "[partial]")
                     : call == NODE_UNSAMPLED ? add_label(builder, 0, "[unsampled]")
-                                             : builder->memos[call].node;
+                                             : builder->placed[call].node;
     while (builder->pending.count) {
         call = builder->pending.items[--builder->pending.count];
         node = add_frames(builder, node, builder->calls[call].site);
-        builder->memos[call] = (struct memo){node, base + 1};
+        builder->placed[call] = (struct placed){node, base + 1};
     }
     return node;
 }
@@ -120,7 +120,7 @@ void context_make(struct context *context, const struct profile *profile, bool b
                               sampling->calls.items,
                               by_line,
                               MAP_OF(struct known_place),
-                              .memos = memory_get(sampling->calls.count * sizeof *builder.memos)};
+                              .placed = memory_get(sampling->calls.count * sizeof *builder.placed)};
     *context = (struct context){0};
     trie_start(&context->tree.paths);
 
@@ -137,7 +137,7 @@ void context_make(struct context *context, const struct profile *profile, bool b
     call_tree_sum(&context->tree);
     merge_stacks(context);
 
-    void *arrays[] = {tallies.items, builder.memos, builder.pending.items, builder.site_rows.items,
+    void *arrays[] = {tallies.items, builder.placed, builder.pending.items, builder.site_rows.items,
                       builder.frame_places.items};
     for (size_t i = 0; i < COUNT_OF(arrays); i++)
         free(arrays[i]);

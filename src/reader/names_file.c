@@ -186,7 +186,7 @@ static void put_record(struct writer *writer, const struct event *event)
 {
     size_t used = writer->records.count;
     ARRAY_REACH(writer->records, used + RECORD_ROOM + event->data.length);
-    writer->records.count = used + record_put_general(writer->records.items + used, event, 0);
+    writer->records.count = used + record_put_general(writer->records.items + used, event, 0, false);
 }
 
 static uint64_t string_id(struct writer *writer, const struct text *text)

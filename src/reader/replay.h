@@ -24,7 +24,6 @@ struct stack {
 
 struct string {
     const struct text *text;
-    const struct site *function; /* that gives the text, if any */
     /* The label of the latest task with this name, and the id of its domain. */
     const struct label *label;
     uint64_t domain;
