@@ -25,7 +25,7 @@ static char *put_digits(char *at, uint64_t digits, unsigned skip)
     return at + 8 - skip;
 }
 
-char *put_long_unsigned(char *at, uint64_t value)
+NOINLINE char *put_long_unsigned(char *at, uint64_t value)
 {
     enum { EIGHT = 100000000 };
     uint64_t digits = eight_digits((uint32_t)(value % EIGHT));

@@ -40,7 +40,7 @@ static char *put_text_field(char *at, const char *key, struct text text)
     return PUT(put_json(PUT(put_key(at, key), "\""), text), "\"");
 }
 
-static char *put_id_field(char *at, const char *key, struct id id)
+static NOINLINE char *put_id_field(char *at, const char *key, struct id id)
 {
     return PUT(put_id(PUT(put_key(at, key), "\""), id), "\"");
 }
@@ -67,7 +67,7 @@ static char *put_api(char *at, const char *api)
 
 /* Only tasks nest on their thread's track. The rest are asynchronous, which gives them tracks of their own.
  */
-static char *put_span_start(char *at, const struct span *span, bool shared_file)
+static NOINLINE char *put_span_start(char *at, const struct span *span, bool shared_file)
 {
     if (span->kind != KIND_TASK) {
         bool has_id = !id_is_null(span->id) || span->kind == KIND_FRAME;
@@ -83,7 +83,7 @@ static struct head span_head(const struct span *span, char phase, int64_t time)
     return (struct head){*span->name, *span->domain, phase, {time, span->pid, span->tid}};
 }
 
-static void write_whole(struct out *out, const struct span *span)
+static NOINLINE void write_whole(struct out *out, const struct span *span)
 {
     bool marker = span->kind == KIND_MARKER;
     char *at = put_rare_head(out, span_head(span, marker ? 'i' : 'X', span->begin), 0);

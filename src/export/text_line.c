@@ -8,25 +8,16 @@ static char *put_context(char *at, struct text items)
     return at;
 }
 
-/* The % codes of format/records.def. */
-static char *put_code(char *at, char code, const struct entry *entry)
+static NOINLINE char *put_rare_code(char *at, char code, const struct entry *entry)
 {
     const struct event *event = entry->event;
     switch (code) {
-    case 'd':
-        return put_printable(at, *entry->domain);
-    case 'n':
-        return put_printable(at, *entry->name);
     case 'l':
         return put_printable(at, *entry->label);
     case 's':
         return put_printable(at, event->data);
     case 'm':
         return put_printable(at, event->more);
-    case 'i':
-        return put_id(at, event->id);
-    case 'j':
-        return put_id(at, event->other);
     case 'T':
         return put_signed(at, entry->time);
     case 'B':
@@ -57,6 +48,16 @@ static char *put_code(char *at, char code, const struct entry *entry)
     default:
         return at;
     }
+}
+
+/* The % codes of format/records.def. */
+static char *put_code(char *at, char code, const struct entry *entry)
+{
+    if (code == 'd' || code == 'n')
+        return put_printable(at, code == 'd' ? *entry->domain : *entry->name);
+    if (code == 'i' || code == 'j')
+        return put_id(at, code == 'i' ? entry->event->id : entry->event->other);
+    return put_rare_code(at, code, entry);
 }
 
 /* Copies the template a word at a time, up to its next % or its end. */

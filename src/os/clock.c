@@ -64,7 +64,7 @@ void quick_clock_enable(void)
     clock_read_both(&first_ticks, &first_ns);
 }
 
-uint64_t quick_clock_renew(struct quick_clock *clock)
+NOINLINE uint64_t quick_clock_renew(struct quick_clock *clock)
 {
     clock->rate = 0;
     SIGNAL_FENCE();

@@ -44,7 +44,7 @@ size_t file_write_at(int descriptor, const void *data, size_t size, uint64_t off
 void file_append_copies(int descriptor, struct text block, size_t size)
 {
     for (ssize_t wrote = 1; size && wrote > 0; size -= (size_t)MAX(wrote, 0)) {
-        struct iovec copies[64];
+        struct iovec copies[32];
         int count = 0;
         for (size_t left = size; left && count < (int)COUNT_OF(copies); left -= copies[count++].iov_len)
             copies[count] = (struct iovec){(void *)block.data, MIN(left, block.length)};

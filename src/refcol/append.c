@@ -127,7 +127,7 @@ static void count_lost(void)
         logfile_poke(current, end, line_at(current, end, loss_line()));
 }
 
-void append_count_lost(void)
+COLD void append_count_lost(void)
 {
     struct guard guard;
     if (!guard_enter(&guard))
@@ -288,7 +288,7 @@ static bool resize(struct draft *draft, size_t capacity)
     return true;
 }
 
-static bool resize_anywhere(struct draft *draft, size_t capacity)
+static NOINLINE bool resize_anywhere(struct draft *draft, size_t capacity)
 {
     struct guard guard;
     bool entered = guard_enter(&guard), done = resize(draft, capacity);

@@ -16,7 +16,7 @@
 #include "os/file.h"
 #include "os/pages.h"
 
-#define LARGEST_WINDOW (1 * MIB)
+#define LARGEST_WINDOW (256 * KIB) /* stays in the cache between being blanked and being filled */
 
 static char folder[PATH_MAX]; /* a forked child keeps it, wherever it has moved since */
 static struct known_file file;

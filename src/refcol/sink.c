@@ -122,38 +122,57 @@ static COLD const struct text *address_text(uint64_t address)
     return text_of_name(name);
 }
 
-void sink_write(struct thread *thread, const struct event *event)
+static ALWAYS_INLINE struct entry entry_of(const struct thread *thread, const struct event *event,
+                                           uint64_t time)
+{
+    return (struct entry){event,
+                          (int64_t)time,
+                          .pid = pid,
+                          .tid = thread->tid,
+                          .domain = text_of_name(names_domain(event->domain)),
+                          .name = text_of_name(names_string(event->name)),
+                          .label = &no_text};
+}
+
+static NOINLINE void write_in_full(struct thread *thread, struct draft *draft, const struct event *event)
 {
     struct writer *writer = writer_of(thread);
-    if (unlikely(event->data.length + event->more.length > EVENT_DATA_LIMIT)) {
-        append_count_lost();
-        return;
-    }
-    struct draft *draft = draft_start(&writer->appender);
-    /* The text log's plain tasks have no time, and a frame that ends now must not end before its timestamp.
-     */
-    bool plain = event->type == REC_TASK_BEGIN || event->type == REC_TASK_END;
-    uint64_t now = !plain ? clock_monotonic() : json ? quick_clock_read(&draft->clock) : 0;
-    struct entry entry;
-    entry.event = event;
-    entry.time = (int64_t)(event->at_ns ? event->at_ns : event->at ? event->at : now);
+    uint64_t now = clock_monotonic();
+    struct entry entry = entry_of(thread, event, event->at_ns ? event->at_ns : event->at ? event->at : now);
     entry.since = (int64_t)event->since;
-    entry.pid = pid;
-    entry.tid = thread->tid;
-    entry.domain = text_of_name(names_domain(event->domain));
-    entry.name = text_of_name(names_string(event->name));
     entry.label = text_of_name(names_string(event->label));
-    entry.opened = entry.closed = NULL;
-    if (unlikely(event->address) && event_info(event)->action == DO_PUSH)
+    if (event->address && event_info(event)->action == DO_PUSH)
         entry.name = address_text(event->address);
 
-    if (json)
+    if (event->data.length + event->more.length > EVENT_DATA_LIMIT)
+        draft->failed = true;
+    else if (json)
         trace_entry(&writer->tracer, &draft->out, &entry, draft != writer->appender.drafts);
-    else if (unlikely(event->type == REC_PROBLEM))
+    else if (event->type == REC_PROBLEM)
         text_message(&draft->out, "WARN", "itt_api_init", "", event->data);
     else
         text_line(&draft->out, &entry);
     draft_finish(&writer->appender, draft, json ? now : clock_rough(), event);
+}
+
+/* Tasks are most of all calls, so their whole way to the file is inlined here. */
+__attribute__((flatten)) void sink_write(struct thread *thread, const struct event *event)
+{
+    struct writer *writer = writer_of(thread);
+    struct draft *draft = draft_start(&writer->appender);
+    if (unlikely(event->type != REC_TASK_BEGIN && event->type != REC_TASK_END)) {
+        write_in_full(thread, draft, event);
+        return;
+    }
+    uint64_t now = json ? quick_clock_read(&draft->clock) : clock_rough(); /* the text log has no times */
+    struct entry entry = entry_of(thread, event, now);
+    if (!json)
+        text_line(&draft->out, &entry);
+    else if (unlikely(!trace_plain_task(&writer->tracer, &draft->out, &entry))) {
+        write_in_full(thread, draft, event);
+        return;
+    }
+    draft_finish(&writer->appender, draft, now, event);
 }
 
 void sink_tally(const struct thread *thread, enum tally tally)

@@ -3,6 +3,7 @@
 
 #include "base/memory.h"
 #include "export/json_flows.h"
+#include "format/record.h"
 #include "os/clock.h"
 #include "recorder/guest.h"
 #include "recorder/names.h"
@@ -170,15 +171,23 @@ static void trace_guarded(struct tracer *tracer, struct out *out, struct entry *
 
 void trace_entry(struct tracer *tracer, struct out *out, struct entry *entry, bool nested)
 {
-    struct stack *own = &tracer->own;
     struct guard guard;
-    bool plain = !tracer->track && id_is_null(entry->event->id) && id_is_null(entry->event->other);
-    if (plain && entry->event->type == REC_TASK_BEGIN && own->depth < own->capacity) {
+    if (!guard_enter(&guard))
+        return;
+    trace_guarded(tracer, out, entry, nested);
+    guard_leave(&guard);
+}
+
+bool trace_plain_task(struct tracer *tracer, struct out *out, const struct entry *entry)
+{
+    struct stack *own = &tracer->own;
+    if (tracer->track)
+        return false;
+    if (record_is_plain_begin(entry->event) && own->depth < own->capacity)
         push(own, out, entry);
-    } else if (plain && entry->event->type == REC_TASK_END && own->depth && !innermost(own)->attributes) {
+    else if (entry->event->type == REC_TASK_END && own->depth && !innermost(own)->attributes)
         pop(own, out, entry);
-    } else if (guard_enter(&guard)) {
-        trace_guarded(tracer, out, entry, nested);
-        guard_leave(&guard);
-    }
+    else
+        return false;
+    return true;
 }

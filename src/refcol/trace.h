@@ -22,3 +22,5 @@ void trace_start(void);
 void trace_thread_end(struct tracer *tracer);
 /* `nested` says that a call which this one interrupted may still be using the stack. */
 void trace_entry(struct tracer *tracer, struct out *out, struct entry *entry, bool nested);
+/* Takes no lock, and fails for anything that would need one. */
+bool trace_plain_task(struct tracer *tracer, struct out *out, const struct entry *entry);
