@@ -62,13 +62,14 @@ static void *end_overlapped(void *d)
 static void forms(__itt_domain *d, char **arguments)
 {
     uint64_t base = 5000;
-    __itt_clock_domain *clock = __itt_clock_domain_create(microsecond_clock, &base);
     __itt_task_begin_fn(d, __itt_null, __itt_null, (void *)traced_function);
     __itt_task_end(d);
+    __itt_clock_domain *clock = __itt_clock_domain_create(microsecond_clock, &base);
     __itt_task_begin_ex(d, clock, 5100, __itt_null, __itt_null, S("timed"));
     __itt_task_begin_fn_ex(d, clock, 5200, __itt_null, __itt_null, (void *)microsecond_clock);
     __itt_task_end_ex(d, clock, 5250);
     __itt_task_end_ex(d, clock, 5400);
+    nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL); /* until those times have passed */
     base = 900000000;
     __itt_clock_domain_reset();
     __itt_task_begin_overlapped_ex(d, clock, base + 1000, ID(1), __itt_null, S("timed overlapped"));
