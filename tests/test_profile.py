@@ -215,6 +215,14 @@ def test_samples_alone_still_say_why_there_are_no_tasks(out):
     assert "connected but sent no tasks" in messages(process.write(out))
 
 
+def test_a_sampled_wait_stays_unfinished(out):
+    process = Process()
+    process.add(95, address=64)
+    process.sample("spin", 1)
+    (wait,) = report(process.write(out))["tasks"]
+    assert (wait["kind"], wait["unfinished"], wait["total_ns"]) == ("wait", 1, 2_000_000)
+
+
 def test_broken_paths_keep_their_weight(out):
     process = Process()
     process.sample(999, 1)

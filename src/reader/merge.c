@@ -159,8 +159,12 @@ static bool run(struct replay *replay, struct cursor *cursor, uint64_t *until)
             return true;
         } else {
             cursor->at = next;
+            int64_t last_call = cursor->time;
             advance(replay, cursor, cursor->ticks + delta);
             entries_take(replay, cursor->thread, &cursor->current, &event, cursor->time);
+            if (event_info(&event)->action ==
+                DO_SAMPLING) /* a thread may be sampled in a wait that never ends */
+                cursor->time = last_call;
         }
     }
 }

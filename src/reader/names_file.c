@@ -217,6 +217,18 @@ static void put_origin(void *context, const struct origin *origin)
     }
 }
 
+/* Names obey the limits that events do. `others` is the size of the recording's other files. */
+static bool has_room(const struct recording *recording, uint64_t others, uint64_t end, size_t size)
+{
+    uint64_t allowed;
+    if (disk_allowance(recording->folder, &allowed) && round_up(size, 4 * KIB) > allowed)
+        return errno = ENOSPC, false;
+    if (end + size > file_size_limit() ||
+        (recording->max_size && others + sizeof(struct run_header) + end + size > recording->max_size))
+        return errno = EFBIG, false;
+    return true;
+}
+
 /* Takes the place of a block that a killed `record` left unfinished. */
 static bool append_block(int descriptor, const struct recording *recording, const byte_array *records,
                          uint64_t *total)
@@ -239,11 +251,8 @@ static bool append_block(int descriptor, const struct recording *recording, cons
     memcpy(bytes, &block, sizeof block);
 
     size_t size = sizeof block + block.packed_size;
-    errno = EFBIG;
-    bool fits =
-        end + size <= file_size_limit() &&
-        (!recording->max_size || *total + sizeof(struct run_header) + end + size <= recording->max_size);
-    bool written = fits && file_write_at(descriptor, bytes, size, end) == size;
+    bool written =
+        has_room(recording, *total, end, size) && file_write_at(descriptor, bytes, size, end) == size;
     free(bytes);
     end += written ? size : 0;
     *total += end;

@@ -18,7 +18,7 @@ struct stack {
     uint32_t depth, capacity;
     uint32_t *latest; /* for each hash of a label, the innermost shown task with it, plus one */
     struct pairing_thread pairing;
-    int64_t last_time; /* of the thread's last record, once that is read */
+    int64_t last_time; /* of the thread's last call, once that is read */
     uint32_t creator;  /* the call that created the thread, or 0 */
 };
 
