@@ -61,23 +61,25 @@ def uftrace(program: Path, folder: Path, count: int) -> Run:
 def lttng_rows(scratch: Path) -> Iterator[Row]:
     (scratch / "lttng").mkdir()
     program = compile_program("cost.c", scratch / "lttng", "-DPEER_LTTNG", "-llttng-ust", "-ldl")
-    folder, home = scratch / "out", {"LTTNG_HOME": str(scratch)}
+    folder = scratch / "out"
 
     def lttng(*words: object) -> None:
-        run(["lttng", "--no-sessiond", *words], **home)
+        run(["lttng", "--no-sessiond", *words], LTTNG_HOME=scratch)
 
     def once() -> Run:
         lttng("create", "ittprof-bench", "--output", fresh(folder))
         lttng("enable-channel", "-u", "--subbuf-size=4M", "--num-subbuf=8", "--blocking-timeout=inf", "tasks")
         lttng("enable-event", "-u", "-c", "tasks", "bench:*")
         lttng("start")
-        result = run([program, "task", FEWER], LTTNG_UST_ALLOW_BLOCKING=1, **home)
+        result = run([program, "task", FEWER], LTTNG_UST_ALLOW_BLOCKING=1, LTTNG_HOME=scratch)
         lttng("destroy", "ittprof-bench")
         counted = run(["babeltrace2", folder, "-c", "sink.utils.counter", "-p", "step=+0"]).stdout
         assert f" {2 * FEWER} Event messages" in counted
         return result
 
-    with subprocess.Popen(["lttng-sessiond", "--no-kernel", "--quiet"], env={**os.environ, **home}) as daemon:
+    with subprocess.Popen(
+        ["lttng-sessiond", "--no-kernel", "--quiet"], env={**os.environ, "LTTNG_HOME": str(scratch)}
+    ) as daemon:
         try:
             time.sleep(1)
             yield cost_row("A task in LTTng-UST, without its daemons", once)

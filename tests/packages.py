@@ -41,7 +41,7 @@ def install(name: str, folder: Path) -> None:
         run(["apt-get", "download", name], folder)
         run(["dpkg-deb", "-x", str(next(folder.glob("*.deb"))), "."], folder)
         return
-    tool = next(filter(None, map(shutil.which, ["micromamba", "mamba", "conda"])), None)
+    tool = shutil.which("micromamba") or shutil.which("mamba") or shutil.which("conda")
     if not tool:
         raise Unavailable(f"{name} comes from conda-forge, and there is no micromamba, mamba or conda")
     if name in X86_ONLY and platform.machine() != "x86_64":

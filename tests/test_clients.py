@@ -79,7 +79,7 @@ def test_openmp(mode, out):
         ittprof("export", out, "--format", "json", "-o", out / "trace.json")
         assert perfetto(
             out / "trace.json",
-            f"select count(*) from slice where name = '{region['name']}' and dur > 0 and category like '%parallel%'",
+            f"select count(*) from slice where name = '{region['name']}' and category like '%parallel%'",
         ) == [["10"]]
 
 

@@ -68,7 +68,8 @@ def test_one_file_alone_writes_to_the_current_folder(tmp_path, switch, suffix):
 
 def test_a_name_that_is_taken_gets_a_number(out):
     out.mkdir()
-    take = f'for s in 0 1 2 3 4 5; do echo mine >{out}/libittnotify_refcol_$(date -d "+$s sec" +%Y%m%d_%H%M%S)_$$.log; done'
+    name = 'libittnotify_refcol_$(date -d "+$s sec" +%Y%m%d_%H%M%S)_$$.log'
+    take = f"for s in 0 1 2 3 4 5; do echo mine >{out}/{name}; done"
     env = {"INTEL_LIBITTNOTIFY64": REFCOL, "INTEL_LIBITTNOTIFY_LOG_DIR": out}
     assert run(["sh", "-c", f"{take}; exec {compile_program('golden.c')}"], env=env).returncode == 0
     (ours,) = [file for file in out.iterdir() if file.read_text() != "mine\n"]

@@ -1,4 +1,4 @@
-"""Trouble with storage never harms the program, and what is kept plus what is reported lost is what was sent."""
+"""Trouble with storage never harms the program, and kept plus reported lost is what was sent."""
 
 import os
 import re
@@ -43,12 +43,13 @@ def assert_accounted_for(trace, cause):
 
 
 def on_small_disk(mode, out, size, command, **options):
-    """Runs with `out` on a tmpfs that only the command sees. Sets `free` to the bytes that were left there."""
+    """Runs with `out` on a tmpfs that only the command sees. Sets `free` to the bytes left there."""
     if run(["unshare", "--map-root-user", "--mount", "true"]).returncode:
         pytest.skip("this user may not make a mount namespace")
     disk = out.parent / "disk"
     disk.mkdir()
-    script = f'mount -t tmpfs -o size={size} none disk && "$@"; s=$?; stat -f -c "%a %S" disk >free; cp -r disk/out .; exit $s'
+    script = f'mount -t tmpfs -o size={size} none disk && "$@"; s=$?; '
+    script += 'stat -f -c "%a %S" disk >free; cp -r disk/out .; exit $s'
     command, variables = under(mode, command, disk / "out")
     result = run(
         ["unshare", "--map-root-user", "--mount", "sh", "-c", script, "-", *command],

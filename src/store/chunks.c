@@ -50,11 +50,13 @@ static void schedule_pair(struct clock_pair pair)
 
 static void seal(struct lane *lane, uint32_t flags)
 {
+    bool abandoned =
+        LOAD(lane->busy, ACQUIRE); /* pairs with the last append, perhaps of a thread that is gone */
     struct chunk *chunk = lane->chunk;
     if (!chunk)
         return;
     /* A lane that was abandoned in mid-record may not have noted that record. */
-    chunk->flags |= flags | lane->flags | (LOAD(lane->busy, ACQUIRE) ? CHUNK_GENERAL : 0);
+    chunk->flags |= flags | lane->flags | (abandoned ? CHUNK_GENERAL : 0);
     if (!chunk->seal) {
         chunk->closed = (uint32_t)-lane->lowest;
         chunk->opened = (uint32_t)(lane->depth - lane->lowest);
@@ -96,7 +98,6 @@ bool lane_renew(struct lane *lane, struct stream *stream, const struct event *ev
 {
     struct block *block = &lane->block;
     size_t need = sizeof(struct chunk) + RECORD_ROOM + event->data.length + event->more.length + 1, at = 0;
-    (void)LOAD(lane->busy, ACQUIRE); /* pairs with the last append, perhaps of a thread that is gone */
     if (lane->chunk)
         at = round_up((size_t)(lane->chunk->records + lane->chunk->used - block->start), CHUNK_ALIGNMENT);
 

@@ -243,8 +243,9 @@ static void choose_pause_word(const struct ancestor *ancestors, size_t count)
     }
     /* `ittprof control` sets the run's word and then those of the files it finds, so one of us sees the
      * other. */
-    __atomic_thread_fence(__ATOMIC_SEQ_CST);
-    pause_word_set(&store.header->pause, LOAD(membership.run->paused, SEQ_CST));
+    for (uint32_t set = 0, wanted;
+         (wanted = __atomic_fetch_or(&membership.run->paused, 0, __ATOMIC_SEQ_CST)) != set; set = wanted)
+        pause_word_set(&store.header->pause, wanted);
     if (!take_pause_word(NULL))
         recording_obey(&store.header->pause);
 }

@@ -19,7 +19,8 @@ int main(int count, char **arguments)
     BEGIN(domain, "waiting");
     puts("ready");
     fflush(stdout);
-    getchar();
+    for (char byte; read(STDIN_FILENO, &byte, 1) < 0;)
+        continue;
     __itt_task_end(domain);
     printf("count %d\n", seen);
     return 0;

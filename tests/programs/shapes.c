@@ -340,6 +340,7 @@ static void until_killed(__itt_domain *d, char **arguments)
 {
     pthread_t thread;
     long *progress = mmap(NULL, 16, PROT_READ | PROT_WRITE, MAP_SHARED, open(arguments[0], O_RDWR), 0);
+    __itt_api_version(); /* the static part itself races when several threads connect it at once */
     pthread_create(&thread, NULL, count_tasks, progress + 1);
     count_tasks(progress);
 }
