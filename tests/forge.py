@@ -88,3 +88,33 @@ class Process:
             file += records.ljust(room, b"\0")
         (folder / f"host-{self.pid}-0.events").write_bytes(file)
         return folder
+
+
+def two_processes(out):
+    """A recording with tasks, threads and samples, in which each weight is another power of two."""
+    first = Process()
+    first.add(155, value=250, data=b"timer")
+    first.sample("main setup", 1)
+    first.begin("step")
+    first.sample("main walk walk leaf", 2)
+    first.begin("gemm", "lib")
+    first.begin("step")
+    first.sample("main walk", 4)
+    first.end()
+    first.sample("main leaf", 8)
+    first.end()
+    first.sample(first.path("lost", PARTIAL), 16)
+    first.sample(UNSAMPLED, 32, variant=ADDITION, label=11)
+    first.end()
+    creator = first.path("main spawn")
+    first.tid = 11
+    first.add(154, value=creator)
+    first.sample("start leaf", 64)
+    creator = first.path("start spawn", creator)
+    first.tid = 12
+    first.add(154, value=creator)
+    first.sample("start leaf", 128)
+    first.write(out)
+    second = Process(20)
+    second.sample("main setup", 256)
+    return second.write(out)

@@ -6,6 +6,7 @@ import shutil
 import struct
 
 import pytest
+from forge import two_processes
 from support import BUILD, ROOT, compile_program, counts, ittprof, play, report, run
 
 THREADS, TASKS = 3, 3000
@@ -117,9 +118,10 @@ def test_fuzz(tmp_path, request):
     assert built.returncode == 0, built.stderr
     corpus.mkdir()
     for scenario in ("forms", "flows", "tracks", "metadata", "waits", "heap", "jit", "odd"):
-        ittprof("record", "-o", tmp_path / scenario, compile_program("api.c"), scenario)
+        ittprof("record", "-o", tmp_path / scenario, "--no-sample", compile_program("api.c"), scenario)
         (file,) = (tmp_path / scenario).glob("*.events")
         shutil.copy(file, corpus / scenario)
+    shutil.copy(next(two_processes(tmp_path / "samples").glob("*-10-0.events")), corpus / "samples")
     runs = 300000 if request.config.getoption("--full") else 8000
     limits = [
         "-seed=1",

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 from folded import folded
-from forge import ADDITION, PARTIAL, REAL, UNSAMPLED, Process
+from forge import REAL, Process, two_processes
 from support import ITTPROF, ROOT, TESTS, compile_program, environment, ittprof, report, run
 
 
@@ -40,33 +40,7 @@ def forget_names(folder):
 
 @pytest.fixture
 def known(out):
-    """Two processes, in which each sample's weight is a power of two."""
-    first = Process()
-    first.add(155, value=250, data=b"timer")
-    first.sample("main setup", 1)
-    first.begin("step")
-    first.sample("main walk walk leaf", 2)
-    first.begin("gemm", "lib")
-    first.begin("step")
-    first.sample("main walk", 4)
-    first.end()
-    first.sample("main leaf", 8)
-    first.end()
-    first.sample(first.path("lost", PARTIAL), 16)
-    first.sample(UNSAMPLED, 32, variant=ADDITION, label=11)
-    first.end()
-    creator = first.path("main spawn")
-    first.tid = 11
-    first.add(154, value=creator)
-    first.sample("start leaf", 64)
-    creator = first.path("start spawn", creator)
-    first.tid = 12
-    first.add(154, value=creator)
-    first.sample("start leaf", 128)
-    first.write(out)
-    second = Process(20)
-    second.sample("main setup", 256)
-    return second.write(out)
+    return two_processes(out)
 
 
 def test_folded_lines_hold_tasks_then_frames(known):

@@ -67,7 +67,7 @@ static void mark_skippable(const struct replay *replay, struct located_chunk *fi
 static void skip(struct replay *replay, struct cursor *cursor, const struct chunk *chunk)
 {
     advance(replay, cursor, chunk->last);
-    for (uint32_t i = 0; i < MIN(chunk->closed, chunk->used); i++)
+    for (uint32_t i = 0; i < MIN(MIN(chunk->closed, chunk->used), replay->index.size); i++)
         stack_pop(replay, cursor->current, cursor->time, false);
     stack_hide(cursor->current, chunk->opened);
 }
