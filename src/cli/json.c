@@ -5,7 +5,7 @@
 /* Members of the top object and their items get a line each. Reserves `room` for the value. */
 static char *start_item(struct json *json, const char *key, size_t room)
 {
-    char *at = out_reserve(&json->output->out, 16 + (key ? strlen(key) : 0) + room);
+    char *at = output_reserve(json->output, 16 + (key ? strlen(key) : 0) + room);
     if (json->has_items)
         *at++ = ',';
     if (json->depth == 1 || (json->depth == 2 && !key))

@@ -102,6 +102,8 @@ static void print_cells(const struct table *table, struct output *output)
     size_t count = 0, widths[COLUMN_LIMIT], width;
     for (; table->columns[count]; count++)
         widths[count] = strlen(table->columns[count]) - is_text(table, count);
+    if (!count)
+        return;
     for (size_t i = 0; i < table->cells.count; i++) {
         fit(table->cells.items[i], SIZE_MAX, &width);
         widths[i % count] = MAX(widths[i % count], width);

@@ -99,7 +99,7 @@ bool output_close(struct output *output, bool keep)
 
 void output_text(struct output *output, struct text text)
 {
-    output->out.at = put_bytes(out_reserve(&output->out, text.length), text.data, text.length);
+    output->out.at = put_bytes(output_reserve(output, text.length), text.data, text.length);
 }
 
 void output_format(struct output *output, const char *format, ...)

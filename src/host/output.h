@@ -17,5 +17,11 @@ bool output_open(struct output *output, const char *path);
 /* Says what went wrong, if anything did since opening. Unless `keep`, a file is dropped. */
 bool output_close(struct output *output, bool keep);
 
+static inline char *output_reserve(struct output *output, size_t size)
+{
+    out_reserve(&output->out, size);
+    return output->out.at;
+}
+
 void output_text(struct output *output, struct text text);
 void output_format(struct output *output, const char *format, ...) PRINTF(2);

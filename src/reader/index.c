@@ -174,8 +174,8 @@ bool index_open(struct index *index, struct recording *recording, const char *na
         recording_problem(recording, "cannot read %s: %s", name, strerror(errno));
         return false;
     }
-    /* The writer holds a shared lock. Ours goes at once, in case the file is so new that it has yet to. */
-    index->live = flock(index->descriptor, LOCK_EX | LOCK_NB) != 0;
+    /* The writer holds the lock. Ours goes at once, in case the file is so new that it has yet to. */
+    index->live = flock(index->descriptor, LOCK_SH | LOCK_NB) != 0;
     flock(index->descriptor, LOCK_UN);
     read_at(index, &index->header, sizeof index->header, 0);
     refresh_size(index);

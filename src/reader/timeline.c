@@ -38,10 +38,10 @@ void timeline_build(struct timeline *timeline, const struct index *index)
                                                                    : own->ns - (own->wall_ns - run->wall_ns)};
 
     ARRAY(struct clock_pair) pairs = {0};
-    if (own->ns || !index->chunks.count)
-        *ARRAY_ADD(pairs) = (struct clock_pair){index->header.ticks, own->ns};
     ARRAY_EACH (located, index->chunks)
         *ARRAY_ADD(pairs) = header_of(located)->pair;
+    if (own->ns || !pairs.items) /* a damaged header has none */
+        *ARRAY_ADD(pairs) = (struct clock_pair){index->header.ticks, own->ns};
     ARRAY_SORT(pairs, compare_pairs);
 
     struct clock_pair from = pairs.items[0], last = pairs.items[pairs.count - 1];

@@ -21,11 +21,7 @@ struct numbering {
     struct name **shelves[32];
 };
 
-static struct {
-    struct table table;
-    uint64_t slot;
-} empty;
-static struct table *table = &empty.table;
+static struct table *table;
 static size_t population;
 static struct numbering domains, strings;
 
@@ -43,7 +39,7 @@ struct name *names_find(enum name_class class, struct text text)
 {
     const struct table *now = LOAD(table, ACQUIRE);
     uint64_t hash = hash_name(class, text), slot;
-    for (size_t i = hash; (slot = LOAD(now->slots[i & now->mask], ACQUIRE)); i++) {
+    for (size_t i = hash; now && (slot = LOAD(now->slots[i & now->mask], ACQUIRE)); i++) {
         struct name *name = name_in(slot);
         if ((slot ^ hash) >> TAG_SHIFT == 0 && name->class == class && name->text.length == text.length &&
             memcmp(name + 1, text.data, text.length) == 0)
@@ -68,7 +64,7 @@ static size_t table_size(size_t slots)
 
 static bool make_room(void)
 {
-    size_t slots = table->mask + 1;
+    size_t slots = table ? table->mask + 1 : 0;
     if (4 * (population + 2) <= 3 * slots)
         return true;
     size_t more = MAX(2 * slots, 256);
@@ -84,7 +80,7 @@ static bool make_room(void)
     }
     STORE(table, grown, RELEASE);
     /* A reader that is still in the old table finds zeros, misses, and asks again under the guard. */
-    if (old != &empty.table)
+    if (old)
         pages_drop(old, table_size(slots));
     return true;
 }

@@ -43,7 +43,7 @@ void trace_thread_end(struct tracer *tracer)
 
 static bool make_room(struct stack *stack, size_t more, bool nested)
 {
-    if (stack->depth + more <= stack->capacity)
+    if (stack->tasks && stack->depth + more <= stack->capacity)
         return true;
     size_t capacity = 2 * (stack->depth + more) + 4;
     struct span *tasks = memory_get(capacity * sizeof *tasks);

@@ -263,7 +263,7 @@ static bool create_file(const struct process_header *header)
     }
     store.name = strrchr(store.file.path, '/') + 1;
     store.length = length_for(page_size());
-    flock(descriptor, LOCK_SH);
+    flock(descriptor, LOCK_EX);
     unsigned char *start = NULL;
     bool made = ftruncate(descriptor, (off_t)store.length) == 0 &&
                 (start = pages_map(descriptor, 0, 2 * page_size(), false)) &&

@@ -61,8 +61,9 @@ static inline struct text counted_text(const char *text, long length)
     return text && length > 0 ? (struct text){text, strnlen(text, (size_t)length)} : text_of(text);
 }
 
-/* Sets the event's time from a timestamp of the program's clock, or of ours if that is NULL, and emits it. */
-void emit_at(struct event *event, const struct itt_clock *clock, uint64_t timestamp);
+/* Sets the event's time from a timestamp of the program's `shared` clock, or of ours if that is NULL, and
+ * emits it. */
+void emit_at(struct event *event, const struct itt_clock *shared, uint64_t timestamp);
 #define EMIT_AT(clock, timestamp, ...) emit_at(&(struct event){__VA_ARGS__}, clock, timestamp)
 
 struct counter *adopt_counter(struct itt_counter *handle);
