@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 from folded import folded
-from forge import ADDITION, PARTIAL, REAL, UNSAMPLED, Process
+from forge import REAL, Process, two_processes
 from support import ITTPROF, ROOT, TESTS, compile_program, environment, ittprof, report, run
 
 
@@ -40,33 +40,7 @@ def forget_names(folder):
 
 @pytest.fixture
 def known(out):
-    """Two processes, in which each sample's weight is a power of two."""
-    first = Process()
-    first.add(155, value=250, data=b"timer")
-    first.sample("main setup", 1)
-    first.begin("step")
-    first.sample("main walk walk leaf", 2)
-    first.begin("gemm", "lib")
-    first.begin("step")
-    first.sample("main walk", 4)
-    first.end()
-    first.sample("main leaf", 8)
-    first.end()
-    first.sample(first.path("lost", PARTIAL), 16)
-    first.sample(UNSAMPLED, 32, variant=ADDITION, label=11)
-    first.end()
-    creator = first.path("main spawn")
-    first.tid = 11
-    first.add(154, value=creator)
-    first.sample("start leaf", 64)
-    creator = first.path("start spawn", creator)
-    first.tid = 12
-    first.add(154, value=creator)
-    first.sample("start leaf", 128)
-    first.write(out)
-    second = Process(20)
-    second.sample("main setup", 256)
-    return second.write(out)
+    return two_processes(out)
 
 
 def test_folded_lines_hold_tasks_then_frames(known):
@@ -215,6 +189,14 @@ def test_samples_alone_still_say_why_there_are_no_tasks(out):
     assert "connected but sent no tasks" in messages(process.write(out))
 
 
+def test_a_sampled_wait_stays_unfinished(out):
+    process = Process()
+    process.add(95, address=64)
+    process.sample("spin", 1)
+    (wait,) = report(process.write(out))["tasks"]
+    assert (wait["kind"], wait["unfinished"], wait["total_ns"]) == ("wait", 1, 2_000_000)
+
+
 def test_broken_paths_keep_their_weight(out):
     process = Process()
     process.sample(999, 1)
@@ -324,6 +306,14 @@ def test_known_split_over_functions_and_tasks(out):
         assert 100 * functions(summary)[function][1] / total == pytest.approx(percent, abs=2)
         assert 100 * tasks[task]["total_ns"] / total == pytest.approx(percent, abs=2)
         assert tasks[task]["functions"][0]["name"] == function
+
+
+def test_windows_of_a_long_recording_add_up(out):
+    whole = report(record(out, compile_program(ROOT / "bench/programs/cost.c"), "task", 2_000_000))["samples"]
+    edges = [0, 20, 40, 60, 10**9]
+    parts = [report(out, "--from", f"{a}ms", "--to", f"{b * 10**6 - 1}ns") for a, b in zip(edges, edges[1:])]
+    assert sum(part["samples"]["total_ns"] for part in parts) == whole["total_ns"]
+    assert sum(part["samples"]["partial"] for part in parts) == whole["partial"]
 
 
 def test_flamegraph_reads_folded_output(out, tmp_path):

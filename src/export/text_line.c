@@ -8,25 +8,16 @@ static char *put_context(char *at, struct text items)
     return at;
 }
 
-/* The % codes of format/records.def. */
-static char *put_code(char *at, char code, const struct entry *entry)
+static NOINLINE char *put_rare_code(char *at, char code, const struct entry *entry)
 {
     const struct event *event = entry->event;
     switch (code) {
-    case 'd':
-        return put_printable(at, *entry->domain);
-    case 'n':
-        return put_printable(at, *entry->name);
     case 'l':
         return put_printable(at, *entry->label);
     case 's':
         return put_printable(at, event->data);
     case 'm':
         return put_printable(at, event->more);
-    case 'i':
-        return put_id(at, event->id);
-    case 'j':
-        return put_id(at, event->other);
     case 'T':
         return put_signed(at, entry->time);
     case 'B':
@@ -59,13 +50,31 @@ static char *put_code(char *at, char code, const struct entry *entry)
     }
 }
 
+/* The % codes of format/records.def. */
+static char *put_code(char *at, char code, const struct entry *entry)
+{
+    if (code == 'd' || code == 'n')
+        return put_printable(at, code == 'd' ? *entry->domain : *entry->name);
+    if (code == 'i' || code == 'j')
+        return put_id(at, code == 'i' ? entry->event->id : entry->event->other);
+    return put_rare_code(at, code, entry);
+}
+
+/* Copies the template a word at a time, up to its next % or its end. */
 static char *put_call_arguments(char *at, const struct entry *entry)
 {
-    for (const char *line = event_info(entry->event)->line.data; *line; line++) {
-        if (*line == '%')
-            at = put_code(at, *++line, entry);
-        else
-            *at++ = *line;
+    const uint64_t ones = 0x0101010101010101;
+    for (const char *line = event_info(entry->event)->line.data; *line;) {
+        uint64_t word;
+        memcpy(&word, line, sizeof word);
+        uint64_t stops = ((word - ones) | ((word ^ ones * '%') - ones)) & ones * 0x80;
+        size_t length = stops ? (size_t)__builtin_ctzll(stops) / 8 : sizeof word;
+        at = (char *)memcpy(at, &word, sizeof word) + length;
+        line += length;
+        if (*line == '%') {
+            at = put_code(at, line[1], entry);
+            line += 2;
+        }
     }
     return at;
 }

@@ -55,7 +55,7 @@ static void mark_skippable(const struct replay *replay, struct located_chunk *fi
     uint64_t ending = 0; /* open tasks that are known to end before the window */
     for (size_t left = (size_t)(last - first) + 1; left--;) {
         const struct chunk *chunk = header_of(&first[left]);
-        bool plain = chunk_has_only_plain_tasks(chunk);
+        bool plain = chunk_is_plain(chunk);
         bool before = plain && timeline_time(&replay->timeline, chunk->last) < replay->filter->from;
         first[left].skippable =
             before ? chunk->opened <= ending
@@ -67,8 +67,8 @@ static void mark_skippable(const struct replay *replay, struct located_chunk *fi
 static void skip(struct replay *replay, struct cursor *cursor, const struct chunk *chunk)
 {
     advance(replay, cursor, chunk->last);
-    for (uint32_t i = 0; i < MIN(chunk->closed, chunk->used); i++)
-        stack_pop(replay, cursor->current, cursor->time);
+    for (uint32_t i = 0; i < MIN(MIN(chunk->closed, chunk->used), replay->index.size); i++)
+        stack_pop(replay, cursor->current, cursor->time, false);
     stack_hide(cursor->current, chunk->opened);
 }
 
@@ -101,10 +101,9 @@ static bool next_chunk(struct replay *replay, struct cursor *cursor)
 }
 
 /* The reader's fast path: plain tasks, up to the first record that is anything else. */
-static NOINLINE void run_plain(struct replay *replay, struct cursor *cursor)
+static ALWAYS_INLINE void run_tasks(struct replay *replay, struct cursor *cursor, bool unfiltered)
 {
     const struct segment segment = *timeline_segment(&replay->timeline, cursor->ticks);
-    const uint64_t span = segment.end - segment.ticks;
     const unsigned char *at = cursor->at, *end = cursor->end;
     struct stack *stack = cursor->thread;
     uint64_t ticks = cursor->ticks;
@@ -115,17 +114,25 @@ static NOINLINE void run_plain(struct replay *replay, struct cursor *cursor)
         if (unlikely(replay->task_ids.count) && !record.begins && stack->depth && stack_top(stack)->has_ids)
             break;
         ticks += record.delta;
-        int64_t now = likely(ticks - segment.ticks < span) ? segment_time(&segment, ticks)
-                                                           : timeline_time(&replay->timeline, ticks);
+        int64_t now = likely(ticks - segment.ticks < segment.reach) ? segment_time(&segment, ticks)
+                                                                    : timeline_time(&replay->timeline, ticks);
         time = MAX(time, now);
         if (record.begins)
-            stack_push(replay, stack, task_label(replay, record.domain, record.name), time, NULL);
+            stack_push(replay, stack, task_label(replay, record.domain, record.name), time, NULL, unfiltered);
         else
-            stack_pop(replay, stack, time);
+            stack_pop(replay, stack, time, unfiltered);
     }
     cursor->at = at;
     cursor->ticks = ticks;
     cursor->time = time;
+}
+
+static NOINLINE void run_plain(struct replay *replay, struct cursor *cursor)
+{
+    if (filter_is_set(replay->filter) || replay->filter->split_by)
+        run_tasks(replay, cursor, false);
+    else
+        run_tasks(replay, cursor, true);
 }
 
 /* Runs the thread while its records are no later than `until`. Returns false at its end, or else sets `until`
@@ -152,8 +159,12 @@ static bool run(struct replay *replay, struct cursor *cursor, uint64_t *until)
             return true;
         } else {
             cursor->at = next;
+            int64_t last_call = cursor->time;
             advance(replay, cursor, cursor->ticks + delta);
             entries_take(replay, cursor->thread, &cursor->current, &event, cursor->time);
+            if (event_info(&event)->action ==
+                DO_SAMPLING) /* a thread may be sampled in a wait that never ends */
+                cursor->time = last_call;
         }
     }
 }
@@ -162,9 +173,8 @@ static bool run(struct replay *replay, struct cursor *cursor, uint64_t *until)
 static void find_name(struct replay *replay, struct cursor *cursor)
 {
     for (const struct located_chunk *located = cursor->next; located <= cursor->last_chunk; located++) {
-        size_t size = chunk_has_only_plain_tasks(header_of(located))
-                          ? 0
-                          : index_read(&replay->index, located, &cursor->buffer);
+        size_t size =
+            chunk_is_plain(header_of(located)) ? 0 : index_read(&replay->index, located, &cursor->buffer);
         struct event event;
         uint64_t delta;
         for (const unsigned char *at = cursor->buffer;

@@ -15,8 +15,17 @@ static void take_command(struct replay *replay, struct text arguments)
     free(line);
 }
 
+/* A string that is the name of a function. All of a process's are looked up together. */
+struct function_name {
+    uint64_t id;
+    const struct site *site;
+};
+
+typedef ARRAY(struct function_name) function_names;
+
 /* Ids count up from 1, so none is larger than the number of bytes that define them. */
-static bool define(struct replay *replay, const struct event *event, uint64_t id_limit)
+static bool define(struct replay *replay, const struct event *event, uint64_t id_limit,
+                   function_names *functions)
 {
     const struct text *text = NULL;
     if (event->value > id_limit)
@@ -24,8 +33,8 @@ static bool define(struct replay *replay, const struct event *event, uint64_t id
     if (event->type == REC_COMMAND)
         take_command(replay, event->data);
     else if (event->type == REC_FUNCTION)
-        ARRAY_REACH(replay->strings, event->value + 1)
-        [event->value].function = symbols_function(symbols_of(replay->recording), event);
+        *ARRAY_ADD(*functions) =
+            (struct function_name){event->value, symbols_function(symbols_of(replay->recording), event)};
     else if (event->type == REC_STRING || event->type == REC_DOMAIN)
         text = pool_intern(&replay->recording->pool, event->data);
 
@@ -39,28 +48,29 @@ static bool define(struct replay *replay, const struct event *event, uint64_t id
 void names_load(struct replay *replay)
 {
     unsigned char *buffer = NULL;
+    function_names functions = {0};
     ARRAY_EACH (located, replay->index.chunks) {
         if (header_of(located)->thread != NAMES_THREAD)
             break;
         size_t size = index_read(&replay->index, located, &buffer);
-        uint64_t id_limit =
-            MIN(replay->index.data_end / 4, replay->strings.count + replay->domains.count + (1 << 20));
+        uint64_t id_limit = MIN(replay->index.data_end / 4,
+                                replay->strings.count + replay->domains.count + functions.count + (1 << 20));
         struct event event;
         uint64_t delta;
         for (const unsigned char *at = buffer, *next; at < buffer + size; at = next)
             if (!(next = record_get(at, buffer + size, &event, &delta)) ||
-                !define(replay, &event, id_limit + size / 4)) {
+                !define(replay, &event, id_limit + size / 4, &functions)) {
                 index_damage(&replay->index, located->offset + sizeof(struct chunk) + (size_t)(at - buffer),
                              "a name is malformed");
                 break;
             }
     }
     free(buffer);
-    if (replay->recording->symbols)
+    if (functions.count)
         symbols_resolve(replay->recording->symbols, 1 << ORIGIN_ENTRIES, NULL, NULL);
-    ARRAY_EACH (string, replay->strings)
-        if (string->function)
-            string->text = string->function->frames->function;
+    ARRAY_EACH (function, functions)
+        ARRAY_REACH(replay->strings, function->id + 1)[function->id].text = function->site->frames->function;
+    free(functions.items);
 }
 
 static const struct text *known_or_lost(const struct replay *replay, uint64_t id, const struct text *text)
@@ -110,7 +120,7 @@ const struct label *label_for(struct replay *replay, enum kind kind, const struc
 
 bool list_has(const char *list, int64_t number, const struct text *name)
 {
-    for (const char *at = list; at; at = strchr(at, ','), at += at != NULL) {
+    for (const char *at = list; at; at = strchr(at, ',') ? strchr(at, ',') + 1 : NULL) {
         at += strspn(at, " ");
         char *end;
         long long low = strtoll(at, &end, 10),

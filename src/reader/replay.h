@@ -18,13 +18,12 @@ struct stack {
     uint32_t depth, capacity;
     uint32_t *latest; /* for each hash of a label, the innermost shown task with it, plus one */
     struct pairing_thread pairing;
-    int64_t last_time; /* of the thread's last record, once that is read */
+    int64_t last_time; /* of the thread's last call, once that is read */
     uint32_t creator;  /* the call that created the thread, or 0 */
 };
 
 struct string {
     const struct text *text;
-    const struct site *function; /* that gives the text, if any */
     /* The label of the latest task with this name, and the id of its domain. */
     const struct label *label;
     uint64_t domain;

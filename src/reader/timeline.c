@@ -18,14 +18,16 @@ int64_t timeline_time_of_ns(const struct timeline *timeline, uint64_t ns)
     return limited((int64_t)(ns - timeline->origin));
 }
 
-static void add_segment(struct timeline *timeline, struct clock_pair from, struct clock_pair to)
+static void add_segment(struct timeline *timeline, struct clock_pair from, struct clock_pair to, bool is_last)
 {
     bool rising = to.ticks > from.ticks && to.ns > from.ns;
     uint64_t rate = rising
                         ? (uint64_t)(((unsigned __int128)(to.ns - from.ns) << 32) / (to.ticks - from.ticks))
                         : 1ULL << 32;
-    *ARRAY_ADD(timeline->segments) =
-        (struct segment){from.ticks, to.ticks, timeline_time_of_ns(timeline, from.ns), rate};
+    struct segment segment = {from.ticks, to.ticks, timeline_time_of_ns(timeline, from.ns), rate};
+    segment.reach = (uint64_t)(TIME_LIMIT - segment.time) / ((rate >> 32) + 1);
+    segment.reach = MIN(segment.reach, is_last ? UINT64_MAX : to.ticks - from.ticks);
+    *ARRAY_ADD(timeline->segments) = segment;
 }
 
 void timeline_build(struct timeline *timeline, const struct index *index)
@@ -36,19 +38,19 @@ void timeline_build(struct timeline *timeline, const struct index *index)
                                                                    : own->ns - (own->wall_ns - run->wall_ns)};
 
     ARRAY(struct clock_pair) pairs = {0};
-    if (own->ns || !index->chunks.count)
-        *ARRAY_ADD(pairs) = (struct clock_pair){index->header.ticks, own->ns};
     ARRAY_EACH (located, index->chunks)
         *ARRAY_ADD(pairs) = header_of(located)->pair;
+    if (own->ns || !pairs.items) /* a damaged header has none */
+        *ARRAY_ADD(pairs) = (struct clock_pair){index->header.ticks, own->ns};
     ARRAY_SORT(pairs, compare_pairs);
 
     struct clock_pair from = pairs.items[0], last = pairs.items[pairs.count - 1];
     ARRAY_EACH (pair, pairs)
         if (pair->ns >= from.ns + PAIR_SPACING && pair->ns + PAIR_SPACING <= last.ns) {
-            add_segment(timeline, from, *pair);
+            add_segment(timeline, from, *pair, false);
             from = *pair;
         }
-    add_segment(timeline, from, last);
+    add_segment(timeline, from, last, true);
     free(pairs.items);
 }
 

@@ -153,7 +153,7 @@ void emit_slow(const struct event *event)
 
 void emit(const struct event *event)
 {
-    if (!emit_fast(event, false))
+    if (!emit_fast(event, FORMS_ANY))
         emit_slow(event);
     if (event_info(event)->action == DO_CODE)
         __atomic_fetch_add(&emit_code_changes, 1,

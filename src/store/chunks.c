@@ -2,9 +2,6 @@
  * which is what makes it safe to read while it is written and after a kill at any instruction. */
 #include "store/chunks.h"
 
-#include <stdlib.h>
-
-#include "os/aside.h"
 #include "os/clock.h"
 #include "store/store.h"
 
@@ -36,17 +33,10 @@ static struct clock_pair read_pair(void)
     return pair;
 }
 
-static bool counter_is_trusted(void *unused)
-{
-    (void)unused;
-    return clock_counter_is_trusted();
-}
-
 struct clock_pair chunks_start(void)
 {
-    const char *wish = getenv("ITTPROF_CLOCK");
     if (!origin.ns) /* a forked child keeps the clock, since the program may hold its timestamps */
-        uses_counter = !(wish && strcmp(wish, "monotonic") == 0) && run_aside(counter_is_trusted, NULL);
+        uses_counter = clock_counter_is_trusted();
     return origin = read_pair();
 }
 
@@ -60,11 +50,13 @@ static void schedule_pair(struct clock_pair pair)
 
 static void seal(struct lane *lane, uint32_t flags)
 {
+    bool abandoned =
+        LOAD(lane->busy, ACQUIRE); /* pairs with the last append, perhaps of a thread that is gone */
     struct chunk *chunk = lane->chunk;
     if (!chunk)
         return;
     /* A lane that was abandoned in mid-record may not have noted that record. */
-    chunk->flags |= flags | lane->flags | (LOAD(lane->busy, ACQUIRE) ? CHUNK_GENERAL : 0);
+    chunk->flags |= flags | lane->flags | (abandoned ? CHUNK_GENERAL : 0);
     if (!chunk->seal) {
         chunk->closed = (uint32_t)-lane->lowest;
         chunk->opened = (uint32_t)(lane->depth - lane->lowest);
@@ -106,7 +98,6 @@ bool lane_renew(struct lane *lane, struct stream *stream, const struct event *ev
 {
     struct block *block = &lane->block;
     size_t need = sizeof(struct chunk) + RECORD_ROOM + event->data.length + event->more.length + 1, at = 0;
-    (void)LOAD(lane->busy, ACQUIRE); /* pairs with the last append, perhaps of a thread that is gone */
     if (lane->chunk)
         at = round_up((size_t)(lane->chunk->records + lane->chunk->used - block->start), CHUNK_ALIGNMENT);
 

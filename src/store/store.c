@@ -260,8 +260,9 @@ static void choose_pause_word(const struct ancestor *ancestors, size_t count)
     }
     /* `ittprof control` sets the run's word and then those of the files it finds, so one of us sees the
      * other. */
-    __atomic_thread_fence(__ATOMIC_SEQ_CST);
-    pause_word_set(&store.header->pause, LOAD(membership.run->paused, SEQ_CST));
+    for (uint32_t set = 0, wanted;
+         (wanted = __atomic_fetch_or(&membership.run->paused, 0, __ATOMIC_SEQ_CST)) != set; set = wanted)
+        pause_word_set(&store.header->pause, wanted);
     if (!take_pause_word(NULL))
         recording_obey(&store.header->pause);
 }
@@ -280,7 +281,7 @@ static bool create_file(const struct process_header *header)
     }
     store.name = strrchr(store.file.path, '/') + 1;
     store.length = length_for(page_size());
-    flock(descriptor, LOCK_SH);
+    flock(descriptor, LOCK_EX);
     unsigned char *start = NULL;
     bool made = ftruncate(descriptor, (off_t)store.length) == 0 &&
                 (start = pages_map(descriptor, 0, 2 * page_size(), false)) &&
