@@ -1,3 +1,7 @@
+#ifndef FRAME_SIZE
+#define FRAME_SIZE 256
+#endif
+
 void plugin_call(void (*callback)(void));
 
 void plugin_call(void (*callback)(void))
