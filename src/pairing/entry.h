@@ -24,7 +24,8 @@ struct span {
     uint8_t scope;   /* of a marker */
     bool whole;      /* given in one call */
     bool unfinished; /* it ends only because its process or its thread's data does */
-    bool has_ids;    /* otherwise the next three are not set */
+    bool has_ids;    /* otherwise `id`, `parent` and `serial` are not set */
+    bool has_path;   /* the reader's: `path` was set for a sample. One store clears it and `has_ids` */
     struct id id, parent;
     uint64_t serial; /* tells spans without an id apart */
 
@@ -36,7 +37,6 @@ struct span {
     bool recursive;   /* inside a task of the same label */
     bool selected;    /* chosen by --task, or inside a task that is */
     bool announced;
-    bool has_path; /* `path` was set for a sample */
 };
 
 struct entry {

@@ -20,7 +20,7 @@
 /* clang-format on */
 
 static struct {
-#define X(name) __typeof__(&(name))(name);
+#define X(name) __typeof__ (&(name))(name);
     WRAPPED(X)
 #undef X
 } hidden;

@@ -70,8 +70,9 @@ static ALWAYS_INLINE void stack_push(struct replay *replay, struct stack *stack,
     task->domain = label->domain;
     task->name = label->name;
     task->selected = unfiltered || label->chosen || (place && task[-1].selected);
-    task->announced = task->has_path = false;
+    task->announced = false;
     task->has_ids = ids;
+    task->has_path = false;
     if (ids) {
         task->id = ids->id;
         task->parent = ids->other;
