@@ -151,9 +151,9 @@ def frameworks(script):
 @pytest.mark.full
 def test_pytorch(mode, out):
     trace = client(mode, out, frameworks("torch_plain.py"), env={"OMP_NUM_THREADS": 2})
-    tasks = sum(trace.tasks.values())
-    assert tasks >= 100 and trace.tasks["convolution"] == 40
-    assert_calls(trace, formatted_metadata_add=tasks)
+    assert sum(trace.tasks.values()) == 180
+    assert_calls(trace, formatted_metadata_add=180)
+    assert mode == "json" or calls(trace)["frame_submit_v3"] >= 200  # how many depends on the processor
     if mode == "record":
         assert trace.report["openmp"] and trace.report["jit"]
         shapes = [

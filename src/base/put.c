@@ -173,58 +173,46 @@ static char *put_hex_byte(char *at, unsigned char byte)
     return at;
 }
 
-static NOINLINE char *escape_json(char *at, struct text text)
+/* Each of the two syntaxes writes one character that is not plain. Its `length` is 0 for a byte that is no
+ * UTF-8. */
+typedef char *escape_function(char *at, const unsigned char *s, size_t length, size_t left);
+
+static char *escape_json(char *at, const unsigned char *s, size_t length, size_t left)
 {
-    const unsigned char *s = (const unsigned char *)text.data;
-    for (size_t left = text.length, step; left; s += step, left -= step) {
-        step = 1;
-        if (likely(plain[*s])) {
-            *at++ = (char)*s;
-            continue;
-        }
-        size_t length = *s < 0x80 ? 1 : sequence_length(s, left);
-        step = MAX(length, 1);
-        if (length == 0)
-            at = PUT(at, "\\ufffd");
-        else if (is_control(s, length))
-            at = put_hex_byte(PUT(at, "\\u00"), s[length - 1]);
-        else
-            at = put_bytes(length == 1 ? PUT(at, "\\") : at, s, length);
+    (void)left;
+    if (length == 0)
+        return PUT(at, "\\ufffd");
+    if (is_control(s, length))
+        return put_hex_byte(PUT(at, "\\u00"), s[length - 1]);
+    return put_bytes(length == 1 ? PUT(at, "\\") : at, s, length);
+}
+
+static char *escape_printable(char *at, const unsigned char *s, size_t length, size_t left)
+{
+    bool looks_escaped = left >= 4 && s[0] == '\\' && s[1] == 'x' && memchr(hex_digits, s[2], 16) &&
+                         memchr(hex_digits, s[3], 16);
+    if (length && !is_control(s, length) && !looks_escaped)
+        return put_bytes(at, s, length);
+    for (size_t i = 0; i < MAX(length, 1); i++)
+        at = put_hex_byte(PUT(at, "\\x"), s[i]);
+    return at;
+}
+
+static NOINLINE char *put_escaped(char *at, const unsigned char *s, size_t left, escape_function *escape)
+{
+    for (size_t length; left; s += MAX(length, 1), left -= MAX(length, 1)) {
+        length = *s < 0x80 ? 1 : sequence_length(s, left);
+        at = likely(plain[*s]) ? put_bytes(at, s, 1) : escape(at, s, length, left);
     }
     return at;
 }
 
-static bool looks_escaped(const unsigned char *s, size_t left)
-{
-    return left >= 4 && s[0] == '\\' && s[1] == 'x' && memchr(hex_digits, s[2], 16) &&
-           memchr(hex_digits, s[3], 16);
-}
-
-static NOINLINE char *escape_printable(char *at, struct text text)
-{
-    const unsigned char *s = (const unsigned char *)text.data;
-    for (size_t left = text.length, step; left; s += step, left -= step) {
-        step = 1;
-        if (likely(plain[*s])) {
-            *at++ = (char)*s;
-            continue;
-        }
-        size_t length = *s < 0x80 ? 1 : sequence_length(s, left);
-        if (length == 0 || is_control(s, length) || looks_escaped(s, left)) {
-            at = put_hex_byte(PUT(at, "\\x"), *s);
-        } else {
-            at = put_bytes(at, s, length);
-            step = length;
-        }
-    }
-    return at;
-}
-
-static ALWAYS_INLINE char *put_text(char *at, struct text text, char *(*escape)(char *at, struct text text))
+static ALWAYS_INLINE char *put_text(char *at, struct text text, escape_function *escape)
 {
     size_t done = copy_plain(at, text);
-    return done == text.length ? at + done
-                               : escape(at + done, (struct text){text.data + done, text.length - done});
+    return done == text.length
+               ? at + done
+               : put_escaped(at + done, (const unsigned char *)text.data + done, text.length - done, escape);
 }
 
 char *put_json(char *at, struct text text)

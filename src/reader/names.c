@@ -104,7 +104,7 @@ const struct label *label_for(struct replay *replay, enum kind kind, const struc
 
 bool list_has(const char *list, int64_t number, const struct text *name)
 {
-    for (const char *at = list; at; at = strchr(at, ','), at += at != NULL) {
+    for (const char *at = list; at; at = strchr(at, ',') ? strchr(at, ',') + 1 : NULL) {
         at += strspn(at, " ");
         char *end;
         long long low = strtoll(at, &end, 10),

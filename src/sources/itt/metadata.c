@@ -63,47 +63,45 @@ void itt_metadata_str_add_with_scope(const struct itt_domain *domain, int scope,
              .data = counted_text(data, (long)length));
 }
 
-static void add_formatted(enum record_type type, uint32_t domain, const struct id *id, const char *format,
-                          va_list arguments)
+/* `id` is NULL for the current task. */
+static void add_formatted(const char *function, const struct itt_domain *domain, const struct id *id,
+                          const struct itt_string *format, va_list arguments)
 {
-    struct printed printed;
-    bool trusted = !arguments_are_doubtful(!id) || !strchr(format, '%');
+    uint32_t in = domain_id(domain, function);
+    if (in && (!format || !format->text))
+        log_odd_call(function, INCORRECT_CALL);
+    if (!in || !format || !format->text)
+        return;
+    bool trusted = !arguments_are_doubtful(!id) || !strchr(format->text, '%');
     if (trusted && recording_is_paused() && thread_known())
         return;
-    bool formatted = trusted && print_start(&printed, format, arguments);
-    struct text text = formatted ? printed.text : text_of(format);
+    struct printed printed;
+    bool formatted = trusted && print_start(&printed, format->text, arguments);
+    struct text text = formatted ? printed.text : text_of(format->text);
     if (!formatted)
         emit_tally(TALLY_ODD); /* the format alone is kept */
     if (id)
-        EMIT((uint8_t)type, .domain = domain, .id = *id, .data = text);
+        EMIT(REC_METADATA_FORMATTED_OVERLAPPED, .domain = in, .id = *id, .data = text);
     else
-        EMIT_HOT((uint8_t)type, .domain = domain, .data = text);
+        EMIT_HOT(REC_METADATA_FORMATTED, .domain = in, .data = text);
     if (formatted)
         print_finish(&printed);
 }
 
 void itt_formatted_metadata_add(const struct itt_domain *domain, struct itt_string *format, ...)
 {
-    uint32_t in = DOMAIN_ID(domain);
     va_list arguments;
     va_start(arguments, format);
-    if (in && (!format || !format->text))
-        ODD_CALL(INCORRECT_CALL);
-    else if (in)
-        add_formatted(REC_METADATA_FORMATTED, in, NULL, format->text, arguments);
+    add_formatted(__func__, domain, NULL, format, arguments);
     va_end(arguments);
 }
 
 void itt_formatted_metadata_add_overlapped(const struct itt_domain *domain, struct id id,
                                            struct itt_string *format, ...)
 {
-    uint32_t in = DOMAIN_ID(domain);
     va_list arguments;
     va_start(arguments, format);
-    if (in && (!format || !format->text))
-        ODD_CALL(INCORRECT_CALL);
-    else if (in)
-        add_formatted(REC_METADATA_FORMATTED_OVERLAPPED, in, &id, format->text, arguments);
+    add_formatted(__func__, domain, &id, format, arguments);
     va_end(arguments);
 }
 
