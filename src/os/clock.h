@@ -28,6 +28,16 @@ static inline uint64_t clock_rough(void)
 #endif
 }
 
+/* Keeps the processor from reading the counter before the loads that come first have their values. */
+static inline void clock_fence(void)
+{
+#if defined(__x86_64__)
+    __builtin_ia32_lfence();
+#else
+    __asm__ volatile("dsb ld; isb" ::: "memory");
+#endif
+}
+
 /* Whether the kernel finds the counter steady and equal on all processors, and ITTPROF_CLOCK does not object.
  * Runs aside. */
 bool clock_counter_is_trusted(void);

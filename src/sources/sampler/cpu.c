@@ -148,14 +148,18 @@ void cpu_sample(struct sampled *self, const ucontext_t *context)
     if (start < self->rest_ends)
         return;
     uint64_t ns = take_time(self, 0);
+    uint64_t start_cpu = LOAD(self->counted, RELAXED);
     if (samples_are_wanted())
         record_sample(self, context, ns);
     else
         self->last_node = 0;
     sink_set_cpu_counted(LOAD(counted, RELAXED));
     self->signalled = 0;
-    self->cost = MIN(clock_monotonic() - start, 100 * (uint64_t)MILLISECOND);
-    self->rest_ends = start + 2 * self->cost;
+    uint64_t end = clock_monotonic();
+    self->cost = end - start;
+    if (self->cost > sampler.period / 4) /* perhaps another thread had the processor */
+        self->cost = clock_thread_cpu(0) - start_cpu;
+    self->rest_ends = end + self->cost;
 }
 
 /* A thread that was too short for a sample is taken to have done what its siblings did at that age. */

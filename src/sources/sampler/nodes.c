@@ -147,6 +147,7 @@ static NOINLINE void record_run(uint32_t first, uint32_t last, uint32_t image)
         before = address;
     }
     event.data = (struct text){(const char *)data, (size_t)(at - data)};
+    clock_fence();
     emit_unasked(&event);
     /* The release puts the record before the samples of whoever finds the node defined. */
     for (uint32_t id = first; id <= last; id++)
@@ -158,7 +159,8 @@ static bool is_defined(uint32_t id, uint32_t image)
     return id < NODE_FIRST_DEFINED || LOAD(node_at(id)->image, ACQUIRE) == image;
 }
 
-/* Two threads may record one node at once, and then say the same of it. */
+/* Two threads may record one node at once, and then say the same of it. The reader goes by time, so each
+ * record must be timed after we have seen that what it names is defined. */
 void node_define(uint32_t id)
 {
     for (uint32_t image = image_current(); !is_defined(id, image);) {
@@ -169,4 +171,5 @@ void node_define(uint32_t id)
                 last = parent;
         record_run(first, MIN(last, first + RECORD_NODES - 1), image);
     }
+    clock_fence();
 }
