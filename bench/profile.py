@@ -13,7 +13,7 @@ PARTS = 8
 def ours(command: Sequence[Any], scratch: Path) -> float:
     """Counts what `record` does after the program, which is where the names are looked up."""
     folder = fresh(scratch / "recording")
-    stamped = ["sh", "-c", '"$@" && exec date +%s.%N', "sh", *command]
+    stamped = ["sh", "-c", '"$@" >/dev/null && exec date +%s.%N', "sh", *command]
     ended = float(run([ITTPROF, "record", "-o", folder, "--rate", 1000, "--", *stamped]).stdout)
     run([ITTPROF, "report", folder])
     taken = time.time() - ended
