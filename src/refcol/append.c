@@ -188,7 +188,10 @@ static bool claim(struct draft *draft, struct text line)
 {
     struct window *window = LOAD(current, ACQUIRE);
     STORE(draft->window, window, RELAXED); /* the exchange below publishes it */
-    uint64_t place = LOAD(window->claimed, RELAXED);
+    /* Starting from where our last line ended, and not from a load, fetches a contended line once, not twice.
+     */
+    uint64_t place = window == draft->last_window ? draft->place + draft->line.length : 0;
+    draft->last_window = NULL;
     do {
         draft->place = place;
         draft->line = line_at(window, place, line);
@@ -199,6 +202,7 @@ static bool claim(struct draft *draft, struct text line)
     } while (!__atomic_compare_exchange_n(&window->claimed, &place, place + draft->line.length, true,
                                           __ATOMIC_SEQ_CST, __ATOMIC_RELAXED));
     STORE(draft->claimed, true, RELEASE);
+    draft->last_window = window;
     return true;
 }
 

@@ -16,7 +16,7 @@ struct draft {
     char *buffer;
     size_t capacity;
     bool busy, failed;
-    struct window *window;
+    struct window *window, *last_window;
     /* The copy that is due, once `claimed` is set. */
     bool claimed;
     uint64_t place;
