@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.18)
-project(ittprof VERSION 0.1.0 LANGUAGES C)
+project(ittprof VERSION 0.1.0 LANGUAGES C ASM)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
@@ -21,6 +21,7 @@ endif()
 
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(DW REQUIRED IMPORTED_TARGET libdw libelf)
+find_library(DEFLATE deflate REQUIRED)
 pkg_check_modules(XXHASH REQUIRED libxxhash)
 
 add_subdirectory(src)

@@ -7,6 +7,8 @@ foreach(name base format durations)
   add_test(NAME ${name} COMMAND ${name}_test)
 endforeach()
 
+add_subdirectory(unwind)
+
 if(ITTPROF_SANITIZE MATCHES fuzzer)
   add_executable(fuzz_reader fuzz/fuzz_reader.c)
   target_link_libraries(fuzz_reader PRIVATE ip_host)

@@ -65,12 +65,14 @@ struct process_header {
     char pause_owner[104]; /* the file whose pause word this process obeys */
     uint64_t end;          /* of the last block */
     uint32_t cause;
-    uint32_t unused[13];
+    uint32_t connected;   /* to a static part of ITT */
+    uint64_t cpu_counted; /* by the samples of this image and of those before it */
+    uint32_t unused[10];
     uint64_t tallies[TALLY_ROWS][TALLY_KINDS];
 };
 
 enum chunk_flag {
-    CHUNK_GENERAL = 1,  /* holds more than compact task records */
+    CHUNK_GENERAL = 1,  /* holds more than compact task records, and samples of its own time */
     CHUNK_FOLLOWED = 2, /* another chunk follows in the same block */
 };
 

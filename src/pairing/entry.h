@@ -24,7 +24,8 @@ struct span {
     uint8_t scope;   /* of a marker */
     bool whole;      /* given in one call */
     bool unfinished; /* it ends only because its process or its thread's data does */
-    bool has_ids;    /* otherwise the next three are not set */
+    bool has_ids;    /* otherwise `id`, `parent` and `serial` are not set */
+    bool has_path;   /* the reader's: `path` was set for a sample. One store clears it and `has_ids` */
     struct id id, parent;
     uint64_t serial; /* tells spans without an id apart */
 

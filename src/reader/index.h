@@ -14,6 +14,12 @@ static inline struct chunk *header_of(const struct located_chunk *located)
     return (struct chunk *)located->bytes;
 }
 
+/* Whether it holds only plain tasks and samples, which say nothing about other times or threads. */
+static inline bool chunk_is_plain(const struct chunk *chunk)
+{
+    return chunk->seal && !(chunk->flags & CHUNK_GENERAL);
+}
+
 struct index {
     struct recording *recording;
     const char *name;

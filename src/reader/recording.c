@@ -6,6 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "reader/calls.h"
+
 void recording_problem(struct recording *recording, const char *format, ...)
 {
     enum { MESSAGE_LIMIT = 100 };
@@ -118,6 +120,7 @@ static bool list_files(struct recording *recording, DIR *folder, bool has_run)
 static void take_run(struct recording *recording, const struct run_header *run)
 {
     recording->start = run->start;
+    recording->max_size = run->max_size;
     recording->started_paused = run->paused;
     recording->problems.lost_events = run->lost;
     if (run->cause || run->lost)
@@ -154,6 +157,8 @@ bool recording_open(struct recording *recording, const char *folder)
 
 void recording_close(struct recording *recording)
 {
+    symbols_free(recording->symbols);
+    sampling_free(recording->sampling);
     free(recording->files.items);
     free(recording->paths.items);
     free(recording->problems.messages.items);

@@ -30,11 +30,14 @@ struct recording {
     const char *folder;
     struct file_start start; /* of the run: time 0 */
     bool started_paused;
+    uint64_t max_size;         /* or 0 */
     ARRAY(const char *) files; /* of the processes, in the order in which they started */
     struct pool pool;
     struct map labels, path_ids;
     ARRAY(struct path) paths;
     struct problems problems;
+    struct symbols *symbols;   /* see symbols_of() */
+    struct sampling *sampling; /* see sampling_of() */
 };
 
 /* Without a `folder`, opens the newest recording in the current one. Close it even after a failure. */

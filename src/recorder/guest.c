@@ -7,13 +7,11 @@
 #include "os/pages.h"
 #include "os/process.h"
 #include "os/races.h"
+#include "os/signals.h"
 #include "os/warn.h"
 #include "recorder/arena.h"
 #include "recorder/emit.h"
 #include "recorder/sink.h"
-
-/* NOLINTNEXTLINE(bugprone-reserved-identifier): unlike atexit, it can leave a handler without a library. */
-int __cxa_atexit(void (*handler)(void *), void *argument, void *library);
 
 _Thread_local struct locals locals = {.lane = &closed_lane};
 
@@ -28,6 +26,7 @@ static struct image {
 const uint32_t *image_number;
 static uint32_t images;
 static sigset_t held_signals;
+static bool leaves_quietly;
 
 bool guard_enter(struct guard *guard)
 {
@@ -35,7 +34,7 @@ bool guard_enter(struct guard *guard)
         return false;
     guard->error = errno;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &guard->cancellation);
-    pthread_sigmask(SIG_BLOCK, &held_signals, &guard->signals);
+    signals_mask(SIG_BLOCK, &held_signals, &guard->signals);
     locals.guarded = true;
     locals.lane = &closed_lane;
     race_checks_off();
@@ -43,7 +42,7 @@ bool guard_enter(struct guard *guard)
     if (!image->number) {
         memory_start(sink_has_lanes);
         sink_start();
-        STORE(image->number, ++images, RELAXED);
+        STORE(image->number, ++images, RELEASE);
     }
     return true;
 }
@@ -54,7 +53,7 @@ void guard_leave(const struct guard *guard)
     race_checks_on();
     locals.guarded = false;
     errno = guard->error;
-    pthread_sigmask(SIG_SETMASK, &guard->signals, NULL);
+    signals_mask(SIG_SETMASK, &guard->signals, NULL);
     pthread_setcancelstate(guard->cancellation, NULL);
 }
 
@@ -73,6 +72,16 @@ void threads_reap(size_t count)
         sink_thread_end(thread);
         memory_put(thread, sizeof *thread + sink_thread_size);
     }
+}
+
+bool image_has_started(void)
+{
+    return image && LOAD(image->number, ACQUIRE); /* pairs with the end of sink_start() */
+}
+
+void guest_leave_quietly(void)
+{
+    STORE(leaves_quietly, true, RELAXED);
 }
 
 const struct list *threads_all(void)
@@ -110,21 +119,20 @@ static void forget_parent(void)
 static void settle(void *last)
 {
     struct guard guard;
-    if (!LOAD(image->number, RELAXED) || !guard_enter(&guard))
+    if (!image_has_started() || LOAD(leaves_quietly, RELAXED) || !guard_enter(&guard))
         return;
     threads_reap(SIZE_MAX);
     sink_settle(last);
     guard_leave(&guard);
 }
 
-__attribute__((constructor(102))) static void load(void)
+__attribute__((constructor(102))) void guest_load(void)
 {
-    /* Faults cannot wait: blocking their signals would only turn them fatal. */
-    static const int faults[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGSYS};
+    if (image)
+        return;
     int error = errno;
     sigfillset(&held_signals);
-    for (size_t i = 0; i < COUNT_OF(faults); i++)
-        sigdelset(&held_signals, faults[i]);
+    signals_spare_faults(&held_signals);
     warn_prepare();
     race_checks_off();
     image = pages_get_unforked(sizeof *image);

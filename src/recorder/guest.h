@@ -27,7 +27,8 @@ struct locals {
     struct lane *lane; /* never NULL; a closed lane sends the next event down the slow path */
     struct thread *thread;
     bool guarded;
-    bool unproven; /* a source's note, which the thread's next event clears */
+    bool has_called; /* the program has, on this thread; samples do not count */
+    bool unproven;   /* a source's note, which the thread's next event clears */
 };
 
 extern _Thread_local struct locals locals __attribute__((tls_model("initial-exec")));
@@ -45,6 +46,16 @@ void guard_leave(const struct guard *guard);
 /* Counts the images in this line of forks, and is 0 until the current one has started. */
 extern const uint32_t *image_number;
 
+/* Runs by itself on loading. It is for whoever is called earlier, by another library's constructor. */
+void guest_load(void);
+/* Whether the sink has started in this process image. */
+bool image_has_started(void);
+/* Makes no system call at exit, and so leaves the file as a killed process would. */
+void guest_leave_quietly(void);
+
+/* NOLINTNEXTLINE(bugprone-reserved-identifier): unlike atexit, it can leave a handler without a library. */
+int __cxa_atexit(void (*handler)(void *), void *argument, void *library);
+
 struct thread *thread_start(void);
 
 /* The calling thread's state, if it has any yet. */
@@ -58,6 +69,13 @@ static inline struct thread *thread_known(void)
 static inline struct thread *thread_current(void)
 {
     return likely(thread_known()) ? locals.thread : thread_start();
+}
+
+/* The number of this process image, which is started if need be; 0 if there is no current thread. */
+static inline uint32_t image_current(void)
+{
+    const struct thread *thread = thread_current();
+    return thread ? thread->image : 0;
 }
 
 /* Hands the sink those of the next `count` threads that have ended. Needs the guard, as does the next. */

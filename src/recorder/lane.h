@@ -53,7 +53,9 @@ static ALWAYS_INLINE bool lane_append(struct lane *lane, const struct event *eve
         if (!size && likely((int64_t)delta >= 0 && now < LOAD(lane_pair_due, RELAXED)) &&
             (forms == FORMS_FIXED || !(size = record_put_long(at, event, delta))) && forms != FORMS_COMPACT) {
             size = record_put_general(at, event, delta, forms == FORMS_FIXED);
-            lane->flags = CHUNK_GENERAL;
+            /* A sample matters only at its own time, so it need not keep a reader from skipping the chunk. */
+            if (event->type != REC_SAMPLE || event->at_ns)
+                lane->flags = CHUNK_GENERAL;
         }
     }
     if (likely(size)) {

@@ -208,6 +208,24 @@ uint32_t *sink_own_pause_word(void)
     return store_own_pause_word();
 }
 
+void sink_connect(void)
+{
+    store_connect();
+}
+
+uint64_t sink_cpu_counted(void)
+{
+    const uint64_t *counted = store_cpu_counted();
+    return counted ? LOAD(*counted, RELAXED) : 0;
+}
+
+void sink_set_cpu_counted(uint64_t ns)
+{
+    uint64_t *counted = image_has_started() ? store_cpu_counted() : NULL;
+    if (counted)
+        STORE(*counted, ns, RELAXED);
+}
+
 void sink_tally(const struct thread *thread, enum tally tally)
 {
     store_tally(thread ? thread->serial : 0, tally);
