@@ -2,6 +2,7 @@
 
 #include "cli/report.h"
 #include "cli/table.h"
+#include "reader/openmp.h"
 
 bool report_next_row(struct table *table, const struct report *report)
 {
@@ -29,11 +30,18 @@ static void add_totals(struct table *table, const struct totals *totals)
     table_number(table, show_count(totals->count));
 }
 
+static bool has_own_table(const struct report *report, const struct label *label)
+{
+    struct openmp_place place;
+    return label->kind == KIND_WAIT || (label->kind == KIND_FRAME && report->summary.openmp.count &&
+                                        openmp_parse_frame(label->domain, &place));
+}
+
 static void print_spans(struct report *report, struct output *output)
 {
     struct table table = {"Tasks", COLUMNS("total", "self", "count", "min", "median", "p99", "max", "<name")};
     ARRAY_EACH (row, report->summary.spans) {
-        if (row->label->kind == KIND_WAIT || !report_next_row(&table, report))
+        if (has_own_table(report, row->label) || !report_next_row(&table, report))
             continue;
         struct durations *durations = &row->durations;
         uint64_t times[] = {durations->min, durations_percentile(durations, 50),

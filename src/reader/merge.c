@@ -55,7 +55,8 @@ static void mark_skippable(const struct replay *replay, struct located_chunk *fi
     uint64_t ending = 0; /* open tasks that are known to end before the window */
     for (size_t left = (size_t)(last - first) + 1; left--;) {
         const struct chunk *chunk = header_of(&first[left]);
-        bool plain = chunk_is_plain(chunk);
+        /* Its counts are bounded by its size, which is to be believed only if the file is that long. */
+        bool plain = chunk_is_plain(chunk) && first[left].offset + chunk->used < replay->index.size;
         bool before = plain && timeline_time(&replay->timeline, chunk->last) < replay->filter->from;
         first[left].skippable =
             before ? chunk->opened <= ending
