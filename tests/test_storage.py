@@ -116,6 +116,13 @@ def test_max_size_is_for_all_processes_together(out):
     assert sum(file.stat().st_size for file in out.iterdir()) <= 1000000
 
 
+@pytest.mark.unsanitized  # the shell cannot preload a sanitized runtime
+def test_running_out_of_room_for_samples_alone_is_a_warning_too(out):
+    loop = "i=0; while [ $i -lt 200000 ]; do i=$((i + 1)); done"
+    (warning,) = warnings(ittprof("record", "-o", out, "--max-size", "9k", "--rate", 5000, "sh", "-c", loop))
+    assert "--max-size" in warning
+
+
 @everywhere
 def test_losses_outlive_a_kill(mode, out):
     trace = play(mode, out, "tasks 50000 work", "kill 9", status=-9, env={"ITTPROF_MAX_SIZE": "100k"})

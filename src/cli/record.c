@@ -146,9 +146,12 @@ static void finish(const struct place *place)
         uint64_t size = recording_finish(&recording);
         const struct problems *problems = &recording.problems;
         char *word = shell_word(place->shown);
-        if (problems->lost_events)
-            say("warning: %s events were lost; %s", show_count(problems->lost_events).text,
-                problems->messages.count ? problems->messages.items[0]->data : "they were larger than 1 GiB");
+        if (problems->stop_cause)
+            say("warning: recording stopped early: %s; %s events were lost, and any later samples",
+                stop_cause_text(problems->stop_cause), show_count(problems->lost_events).text);
+        else if (problems->lost_events)
+            say("warning: %s events were lost, being over 1 GiB each",
+                show_count(problems->lost_events).text);
         say("recorded %s in %s; next: ittprof report %s", size ? show_bytes(size).text : "nothing",
             place->shown, word);
         free(word);

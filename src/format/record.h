@@ -35,6 +35,8 @@ static ALWAYS_INLINE unsigned char *varint_put(unsigned char *at, uint64_t value
         return at + store_word(at, value << 1 | 1, 1);
     if (likely(value < 1U << 14))
         return at + store_word(at, value << 2 | 2, 2);
+    if (value < 1U << 21)
+        return at + store_word(at, value << 3 | 4, 4) - 1;
     if (value < 1U << 28)
         return at + store_word(at, value << 4 | 8, 4);
     if (likely(value < 1ULL << 49))

@@ -225,6 +225,7 @@ void index_add_tallies(const struct index *index)
         problems->odd_calls += header->tallies[row][TALLY_ODD];
         problems->annotations += header->tallies[row][TALLY_ANNOTATIONS];
     }
+    problems->stop_cause = header->cause ? header->cause : problems->stop_cause;
     if (header->cause)
         recording_problem(index->recording, "recording stopped early: %s", stop_cause_text(header->cause));
 }

@@ -123,6 +123,7 @@ static void take_run(struct recording *recording, const struct run_header *run)
     recording->max_size = run->max_size;
     recording->started_paused = run->paused;
     recording->problems.lost_events = run->lost;
+    recording->problems.stop_cause = run->cause;
     if (run->cause || run->lost)
         recording_problem(recording, "a process could not record at all: %s", stop_cause_text(run->cause));
 }

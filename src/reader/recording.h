@@ -23,6 +23,7 @@ struct path {
 
 struct problems {
     uint64_t lost_events, stray_ends, odd_calls, annotations;
+    uint32_t stop_cause; /* of a process that stopped recording, or 0 */
     ARRAY(const struct text *) messages;
 };
 

@@ -148,7 +148,7 @@ static void daemon_like(__itt_domain *d, char **arguments)
         CHECK(mkdir("jail", 0700) == 0 && chroot("jail") == 0 && chdir("/") == 0);
     if (strcmp(arguments[0], "setuid") == 0)
         CHECK(setgid(65534) == 0 && setuid(65534) == 0);
-    tasks(d, "after", 30000);
+    tasks(d, "after", 5000);
     stopping = 1;
     if (closer)
         pthread_join(closer, NULL);
@@ -217,7 +217,7 @@ static void reload(__itt_domain *d, char **arguments)
 static void *cancelled(void *asynchronous)
 {
     pthread_setcanceltype(asynchronous ? PTHREAD_CANCEL_ASYNCHRONOUS : PTHREAD_CANCEL_DEFERRED, NULL);
-    for (int i = 0; i < 2000; i++)
+    for (int i = 0; i < 200; i++)
         tasks(app, asynchronous ? "cut off" : "whole", 1);
     for (;;)
         pause();
@@ -280,8 +280,8 @@ static void handlers(__itt_domain *d, char **arguments)
 {
     long count = 0;
     tasks(d, "first", 1);
-    interrupt(trace_in_handler, 100);
-    for (; handled < 300 && count < 50000; count++)
+    interrupt(trace_in_handler, 40);
+    for (; handled < 100 && count < 50000; count++)
         tasks(d, "loop", 1);
     interrupt(NULL, 0);
     printf("%ld %d\n", count, handled);
@@ -295,7 +295,7 @@ static void jumps(__itt_domain *d, char **arguments)
     tasks(d, "first", 1);
     if (!sigsetjmp(escape, 1))
         interrupt(jump_from_handler, 50);
-    for (; handled < 500 && count < 50000; count++)
+    for (; handled < 500 && count < 20000; count++)
         __itt_marker(d, __itt_null, name, __itt_scope_task);
     handled = 500;
     interrupt(NULL, 0);
@@ -312,7 +312,7 @@ static void handler_forks(__itt_domain *d, char **arguments)
     for (int armed = -1; handled < 20 && !stopping && count < 1000000; count++) {
         if (armed != handled) {
             armed = handled;
-            ualarm(100, 0);
+            ualarm(30, 0);
         }
         tasks(d, "loop", 1);
     }

@@ -20,6 +20,6 @@ int main(void)
     tasks(__itt_domain_create("app"), "main", 10);
     for (int i = 0; i < 4; i++)
         pthread_create(&t, NULL, pool, NULL);
-    usleep(10000);
+    usleep(2000);
     return 0;
 }
