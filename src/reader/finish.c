@@ -52,7 +52,7 @@ uint64_t recording_finish(struct recording *recording)
         index_close(&index);
     }
     /* What left no room for events leaves none for names, and one warning is enough. */
-    if (!recording_keep_names(recording, &size) && !recording->problems.lost_events)
+    if (!recording_keep_names(recording, &size) && !recording->problems.stop_cause)
         say("warning: the names of functions could not be stored (%s), so reading needs the program's files",
             strerror(errno));
     return size;
