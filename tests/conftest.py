@@ -16,6 +16,8 @@ def pytest_collection_modifyitems(config, items):
     def wanted(item):
         if item.get_closest_marker("full") and not config.getoption("--full"):
             return False
+        if item.get_closest_marker("timely") and "thread" in support.SANITIZE:
+            return False
         return not (support.SANITIZE and item.get_closest_marker("unsanitized"))
 
     config.hook.pytest_deselected(items=[item for item in items if not wanted(item)])

@@ -54,6 +54,8 @@ def environment(**changes):
     kept = {k: v for k, v in os.environ.items() if not k.startswith(("ITTPROF_", "INTEL_"))}
     # Programs exit beside threads, and fork beside them, on purpose.
     kept["TSAN_OPTIONS"] = "halt_on_error=1 report_thread_leaks=0 atexit_sleep_ms=0 die_after_fork=0"
+    if "thread" in SANITIZE:  # it calls the preloaded wrappers before their own instrumentation can run
+        kept["ITTPROF_NO_SAMPLE"] = "1"
     return {**kept, **{k: str(v) for k, v in changes.items()}}
 
 

@@ -7,8 +7,6 @@ import pytest
 from folded import Paths
 from support import BUILD, ROOT, SANITIZE, compile_program, ittprof, report, run
 
-samples_cpu = pytest.mark.skipif("thread" in SANITIZE, reason="ThreadSanitizer turns CPU sampling off")
-
 
 @pytest.fixture
 def program():
@@ -62,7 +60,7 @@ def test_threads_agree_on_nodes(record, out):
     assert sum(weights(out).values()) == 80000
 
 
-@samples_cpu
+@pytest.mark.timely
 def test_editors(record, out):
     record("editing")
     assert weights(out) == {"edited;inner": 4}
@@ -77,7 +75,7 @@ def test_samples_from_a_handler_that_interrupts_samples(record, out):
     assert paths.under("main", "from_signals") > taken * 0.9 or "thread" in SANITIZE
 
 
-@samples_cpu
+@pytest.mark.timely
 def test_disabling_and_pausing(record, out):
     record("switching")
     assert weights(out) == {"switching;inner": 17}

@@ -178,6 +178,7 @@ def test_cancelled_threads(mode, tmp_path, repeats):
         run(["rm", "-r", trace.folder])
 
 
+@pytest.mark.timely
 def test_calls_in_signal_handlers(mode, tmp_path, repeats):
     for attempt in range(repeats):
         trace = shape(mode, tmp_path / "out", "handlers")

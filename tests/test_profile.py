@@ -296,6 +296,7 @@ def test_frames_and_lines_agree_with_addr2line(out):
     assert +lines == collections.Counter(int(chain[0]) for chain in chains)
 
 
+@pytest.mark.timely
 def test_known_split_over_functions_and_tasks(out):
     summary = report(record(out, compile_program("profile/split.c"), 3, rate=2000))
     if summary["samples"]["count"] < 5000 and "perf" not in summary["samples"]["source"]:
@@ -308,6 +309,7 @@ def test_known_split_over_functions_and_tasks(out):
         assert tasks[task]["functions"][0]["name"] == function
 
 
+@pytest.mark.timely
 def test_windows_of_a_long_recording_add_up(out):
     whole = report(record(out, compile_program(ROOT / "bench/programs/cost.c"), "task", 2_000_000))["samples"]
     edges = [0, 20, 40, 60, 10**9]
@@ -316,6 +318,7 @@ def test_windows_of_a_long_recording_add_up(out):
     assert sum(part["samples"]["partial"] for part in parts) == whole["partial"]
 
 
+@pytest.mark.timely
 def test_flamegraph_reads_folded_output(out, tmp_path):
     script = Path("/usr/share/perl5/Devel/NYTProf/flamegraph.pl")
     if not script.exists():
@@ -331,6 +334,7 @@ def test_flamegraph_reads_folded_output(out, tmp_path):
 @pytest.mark.parametrize(
     "compiler, flags", [("c++", "-gdwarf-5"), ("c++", "-gdwarf-4 -gz -no-pie"), ("clang++-14", "-gdwarf-5")]
 )
+@pytest.mark.timely
 def test_inlined_frames_and_lines(out, compiler, flags):
     record(
         out, compile_program("profile/inlined.cpp", *flags.split(), itt=None, compiler=compiler, sanitize="")
@@ -348,6 +352,7 @@ def test_inlined_frames_and_lines(out, compiler, flags):
         assert row["file"] == str(source) and remark in source.read_text().splitlines()[row["line"] - 1]
 
 
+@pytest.mark.timely
 def test_vdso_functions_have_names(out):
     summary = report(record(out, compile_program("profile/clock.c", itt=None)))
     assert summary["functions"][0]["module"] == "[vdso]"
@@ -357,6 +362,7 @@ def test_vdso_functions_have_names(out):
 
 
 @pytest.mark.parametrize("build_id", ["sha1", "none"])
+@pytest.mark.timely
 def test_names_outlive_a_rebuild(out, tmp_path, build_id):
     program, flag = tmp_path / "app", f"-Wl,--build-id={build_id}"
     shutil.copy(compile_program("profile/split.c", flag), program)
@@ -377,6 +383,7 @@ def test_names_outlive_a_rebuild(out, tmp_path, build_id):
 
 
 @pytest.mark.parametrize("place", ["link", "link without build id", "build id", "stale link", "nowhere"])
+@pytest.mark.timely
 def test_separate_debug_files(out, tmp_path, place):
     flag = "-Wl,--build-id=" + ("none" if "without" in place else "0xabcdef12")
     original, program = compile_program("profile/split.c", flag), tmp_path / "app"
@@ -396,6 +403,7 @@ def test_separate_debug_files(out, tmp_path, place):
         assert (top["name"], Path(top["file"]).name) == ("large", "split.c")
 
 
+@pytest.mark.timely
 def test_a_damaged_names_file_gives_a_message(out):
     before = folded(record(out, compile_program("profile/split.c"), 0.05))
     (names,) = out.glob("*.names")
@@ -407,6 +415,7 @@ def test_a_damaged_names_file_gives_a_message(out):
         assert folded(out) == before
 
 
+@pytest.mark.timely
 def test_a_planted_link_is_not_followed(out, tmp_path):
     (names,) = record(tmp_path / "first", "true").glob("*.names")
     victim = tmp_path / "victim"
@@ -417,6 +426,7 @@ def test_a_planted_link_is_not_followed(out, tmp_path):
     assert f"cannot read {names.name}" in messages(out)
 
 
+@pytest.mark.timely
 def test_ranks_finish_into_one_folder(out, tmp_path):
     programs = [Path(shutil.copy(compile_program("profile/split.c"), tmp_path / f"app{i}")) for i in range(4)]
     ranks = [

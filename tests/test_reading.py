@@ -275,6 +275,7 @@ def test_names_stay_text_and_fit_the_terminal(out):
     assert [len(row) for row in shown[1:]] == [100] * 4
 
 
+@pytest.mark.unsanitized  # too slow there
 def test_deep_nesting(out):
     names = [f"begin 0 level {i % 50000}" for i in range(100000)]
     summary = report(play("record", out, *names, *["end"] * 100000).folder, "--tree")

@@ -10,7 +10,7 @@ from folded import Paths
 from pytest import approx
 from support import BUILD, ITTPROF, SANITIZE, TESTS, compile_program, counts, ittprof, report, run, warnings
 
-pytestmark = pytest.mark.skipif("thread" in SANITIZE, reason="ThreadSanitizer turns CPU sampling off")
+pytestmark = pytest.mark.timely
 FASTEST = ("--rate", 10000)
 BOTH_SOURCES = pytest.mark.parametrize("rate", [(), FASTEST], ids=["default", "fastest"])
 

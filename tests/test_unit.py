@@ -10,7 +10,9 @@ NAMES = [
 ]
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize(
+    "name", [pytest.param(n, marks=pytest.mark.timely) if n == "unwind_live" else n for n in NAMES]
+)
 def test_ctest(name):
     result = run(["ctest", "--verbose", "-R", f"^{name}$"], cwd=BUILD)
     assert result.returncode == 0, result.stdout
