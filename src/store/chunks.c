@@ -3,12 +3,14 @@
 #include "store/chunks.h"
 
 #include "os/clock.h"
+#include "os/pages.h"
+#include "recorder/guest.h"
 #include "store/store.h"
 
-#define LARGEST_BLOCK (512 * KIB)
-/* Once the process has this much mapped, new blocks are small. */
-#define BLOCK_BUDGET (16 * MIB)
-#define SMALL_BLOCK (16 * KIB)
+#define LARGEST_BLOCK (1 * MIB)
+/* Threads share this evenly. Past twice as much, as when many have started since, new blocks are small. */
+#define BLOCK_BUDGET (8 * MIB)
+#define SMALL_BLOCK (8 * KIB)
 
 static bool uses_counter;
 static struct clock_pair origin;
@@ -87,11 +89,19 @@ static struct chunk *place_chunk(const struct block *block, size_t at, struct st
     return chunk;
 }
 
-/* Blocks grow with what the thread has written, so the unused end of its last one stays a small share. */
-static size_t block_size(const struct stream *stream)
+static size_t power_below(uint64_t size)
 {
-    size_t size = MIN(LARGEST_BLOCK, 1ULL << (63 - __builtin_clzll(stream->taken / 4 | 1)));
-    return store_mapped() + size > BLOCK_BUDGET ? MIN(size, SMALL_BLOCK) : size;
+    return 1ULL << (63 - __builtin_clzll(size | 1));
+}
+
+/* Blocks grow with what the thread has written, so the unused end of its last one stays a small share. */
+static size_t block_size(const struct stream *stream, const struct lane *lane)
+{
+    if (stream->main_lane && lane != stream->main_lane)
+        return page_size();
+    size_t share = MAX(power_below(BLOCK_BUDGET / MAX(threads_all()->count, 1)), SMALL_BLOCK);
+    size_t size = MIN(MIN(LARGEST_BLOCK, share), power_below(stream->taken / 4));
+    return store_mapped() + size > 2 * BLOCK_BUDGET ? MIN(size, SMALL_BLOCK) : size;
 }
 
 bool lane_renew(struct lane *lane, struct stream *stream, const struct event *event, uint64_t now)
@@ -106,7 +116,7 @@ bool lane_renew(struct lane *lane, struct stream *stream, const struct event *ev
         seal(lane, 0);
         store_release(block);
         lane->chunk = NULL;
-        if (!store_block(need, block_size(stream), block))
+        if (!store_block(need, block_size(stream, lane), block))
             return false;
         stream->taken += block->size;
         at = 0;

@@ -8,6 +8,8 @@ struct stream {
     uint32_t thread, tid;
     uint32_t sequence; /* of the next chunk */
     uint64_t taken;    /* bytes of blocks so far */
+    /* The one lane that gets large blocks. The others only stand in while it is busy. */
+    struct lane *main_lane;
 };
 
 /* Picks the clock and returns its first pair. */

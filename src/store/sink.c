@@ -121,12 +121,17 @@ static struct lane *new_lane(void)
     return lane;
 }
 
-/* Moves a lane that no interrupted call is using to the front. */
+/* Moves a lane that no interrupted call is using to the front: the main one, if it can. */
 static struct lane *free_lane(struct writer *writer)
 {
-    struct lane **link = &writer->lanes;
+    struct lane **link = &writer->lanes, **main_lane = &writer->stream.main_lane;
+    bool back_to_main = *main_lane && !(*main_lane)->busy;
+    /* A main lane that stays busy while a stand-in fills up has been left by a longjmp. */
+    if (!back_to_main && *link && !(*link)->busy)
+        *main_lane = *link;
     int count = 0;
-    for (; *link && (*link)->busy && ++count < LANE_LIMIT; link = &(*link)->next)
+    for (; *link && (back_to_main ? *link != *main_lane : (*link)->busy && ++count < LANE_LIMIT);
+         link = &(*link)->next)
         (*link)->limit = 0;
     struct lane *lane = *link ? *link : new_lane();
     if (!lane)

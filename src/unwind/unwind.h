@@ -33,8 +33,9 @@ struct unwind_module {
 
 enum { UNWIND_SET_BITS = 10, UNWIND_WAYS = 3, UNWIND_MODULES = 64, UNWIND_WALKS = 2 };
 
-/* One for each thread, empty when zeroed, and private to the unwinder. A signal handler may pass the cache
- * of the walk that it interrupted, and gets a slower walk. One that interrupts both gets a single frame. */
+/* For one thread at a time, empty when zeroed, and private to the unwinder. A signal handler may pass the
+ * cache of the walk that it interrupted, and gets a slower walk. One that interrupts both gets a single
+ * frame. */
 struct unwind_cache {
     const void *users[UNWIND_WALKS];
     uint64_t generation;

@@ -114,9 +114,8 @@ static void introduce(struct sampled *self)
 static uint32_t take_path(struct sampled *self, const ucontext_t *context)
 {
     const struct editing *now = LOAD(editing, ACQUIRE);
-    return path_take(self, &self->tick,
-                     &(struct path_request){context, .editor = now ? now->editor : NULL,
-                                            .argument = now ? now->argument : NULL});
+    return path_take_for_tick(self, &(struct path_request){context, .editor = now ? now->editor : NULL,
+                                                           .argument = now ? now->argument : NULL});
 }
 
 static void record_sample(struct sampled *self, const ucontext_t *context, uint64_t ns)

@@ -31,13 +31,14 @@ static bool edit(struct sampled *self, struct draft *draft, const struct path_re
     return !draft->dropped && path->count <= capacity && node_exists(path->parent);
 }
 
-uint32_t path_take(struct sampled *self, struct draft *draft, const struct path_request *request)
+static uint32_t path_take(struct sampled *self, struct unwind_cache *cache, struct draft *draft,
+                          const struct path_request *request)
 {
     uintptr_t *frames = draft->frames;
     size_t count, own = 0;
     bool whole;
     if (request->context) {
-        count = unwind_context(&self->cache, readable_stack(self, context_stack_pointer(request->context)),
+        count = unwind_context(cache, readable_stack(self, context_stack_pointer(request->context)),
                                request->context, frames, FRAME_LIMIT, &whole);
     } else {
         count = unwind_call(self, frames, &whole);
@@ -57,6 +58,25 @@ uint32_t path_take(struct sampled *self, struct draft *draft, const struct path_
     return node_insert((uint32_t)path.parent, path.frames, path.count);
 }
 
+/* Few threads are in a sample at once, so they share some workspaces. That saves each thread about 40 KiB,
+ * and gives a new one a warm cache. */
+uint32_t path_take_for_tick(struct sampled *self, const struct path_request *request)
+{
+    static struct workspace {
+        bool taken;
+        struct unwind_cache cache;
+        struct draft draft;
+    } shared[8];
+    for (struct workspace *each = shared; each < shared + COUNT_OF(shared); each++) {
+        if (__atomic_exchange_n(&each->taken, true, __ATOMIC_ACQUIRE))
+            continue;
+        uint32_t node = path_take(self, &each->cache, &each->draft, request);
+        STORE(each->taken, false, RELEASE);
+        return node;
+    }
+    return path_take(self, &self->cache, &self->tick, request);
+}
+
 uint32_t path_take_for_call(const struct path_request *request)
 {
     struct sampled *self = sampled_current();
@@ -64,7 +84,7 @@ uint32_t path_take_for_call(const struct path_request *request)
         return 0;
     unsigned level = self->calls++;
     SIGNAL_FENCE();
-    uint32_t node = path_take(self, &self->drafts[level], request);
+    uint32_t node = path_take(self, &self->cache, &self->drafts[level], request);
     SIGNAL_FENCE();
     self->calls = level;
     return node;

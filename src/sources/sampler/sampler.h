@@ -94,7 +94,7 @@ struct path_request {
 };
 
 /* 0 if the path was dropped, or if memory ran out. */
-uint32_t path_take(struct sampled *self, struct draft *draft, const struct path_request *request);
+uint32_t path_take_for_tick(struct sampled *self, const struct path_request *request);
 /* The same for a call, which a signal handler may interrupt with another. */
 uint32_t path_take_for_call(const struct path_request *request);
 
