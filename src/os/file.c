@@ -41,7 +41,7 @@ size_t file_write_at(int descriptor, const void *data, size_t size, uint64_t off
     return done;
 }
 
-void file_append_copies(int descriptor, struct text block, size_t size)
+bool file_append_copies(int descriptor, struct text block, size_t size)
 {
     for (ssize_t wrote = 1; size && wrote > 0; size -= (size_t)MAX(wrote, 0)) {
         struct iovec copies[32];
@@ -50,6 +50,7 @@ void file_append_copies(int descriptor, struct text block, size_t size)
             copies[count] = (struct iovec){(void *)block.data, MIN(left, block.length)};
         wrote = pwritev2(descriptor, copies, count, 0, RWF_APPEND);
     }
+    return !size;
 }
 
 bool path_format(char *path, const char *format, ...)

@@ -22,7 +22,7 @@ size_t file_write_at(int descriptor, const void *data, size_t size, uint64_t off
 
 /* Adds copies of `block` at the end of the file, wherever that is by then, up to `size` bytes or a failure.
  */
-void file_append_copies(int descriptor, struct text block, size_t size);
+bool file_append_copies(int descriptor, struct text block, size_t size);
 
 /* Both write to a buffer of PATH_MAX bytes. */
 bool path_format(char *path, const char *format, ...) PRINTF(2);

@@ -194,7 +194,7 @@ struct growth {
     bool may_fault;
 };
 
-/* Adds blanks up to `target` or a limit. Returns why it stopped short, or 0. */
+/* Adds blanks up to `target` or a limit. Returns the cause to give if they turn out too few. */
 static uint32_t add_blanks(int descriptor, uint64_t target)
 {
     disk_allowance(folder, &disk_left);
@@ -202,8 +202,9 @@ static uint32_t add_blanks(int descriptor, uint64_t target)
     uint64_t allowed = MIN(MIN(target, max_size), MIN(disk, limit));
     errno = allowed == limit ? STOP_FILE_LIMIT : allowed == max_size ? STOP_MAX_SIZE : STOP_DISK_RESERVE;
     if (allowed > size) {
-        file_append_copies(descriptor, (struct text){blanks, sizeof blanks}, allowed - size);
         disk_left -= allowed - size;
+        if (file_append_copies(descriptor, (struct text){blanks, sizeof blanks}, allowed - size))
+            size = allowed; /* so that any other size shows a cut from outside */
     }
     return (uint32_t)errno;
 }
