@@ -51,13 +51,20 @@ place_rows context_flat(const struct context *context)
 static uint32_t *find_first_uses(const struct recording *recording)
 {
     const struct path *paths = recording->paths.items;
-    uint32_t *firsts = memory_get(recording->paths.count * sizeof *firsts);
-    for (uint32_t path = 1; path < recording->paths.count; path++) {
-        uint32_t same = firsts[paths[path].parent];
-        while (same && paths[same].label != paths[path].label)
-            same = firsts[paths[same].parent];
-        firsts[path] = same ? firsts[paths[path].parent] : path;
+    size_t count = recording->paths.count;
+    uint32_t *firsts = memory_get(count * sizeof *firsts),
+             *open = memory_get(recording->labels.count * sizeof *open);
+    struct trie tree; /* its nodes are numbered as the paths are */
+    trie_start(&tree);
+    for (uint32_t path = 1; path < count; path++)
+        trie_child(&tree, paths[path].parent, path);
+    for (uint32_t path, last = 0, depth = 0; (path = trie_next(&tree, last, &depth)); last = path) {
+        for (; last != paths[path].parent; last = paths[last].parent)
+            open[paths[last].label->index]--;
+        firsts[path] = open[paths[path].label->index]++ ? firsts[paths[path].parent] : path;
     }
+    trie_free(&tree);
+    free(open);
     return firsts;
 }
 

@@ -33,6 +33,8 @@ bool guard_enter(struct guard *guard)
     if (locals.guarded || !image)
         return false;
     guard->error = errno;
+    /* A cancellation signal that is already on its way heeds only the type. */
+    pthread_setcanceltype(PTHREAD_CANCEL_DEFERRED, &guard->cancellation_type);
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &guard->cancellation);
     signals_mask(SIG_BLOCK, &held_signals, &guard->signals);
     locals.guarded = true;
@@ -55,6 +57,7 @@ void guard_leave(const struct guard *guard)
     errno = guard->error;
     signals_mask(SIG_SETMASK, &guard->signals, NULL);
     pthread_setcancelstate(guard->cancellation, NULL);
+    pthread_setcanceltype(guard->cancellation_type, NULL);
 }
 
 /* Asking the kernel who is gone needs no thread-key destructor, so it cannot come before a thread's last

@@ -35,7 +35,7 @@ extern _Thread_local struct locals locals __attribute__((tls_model("initial-exec
 
 struct guard {
     sigset_t signals;
-    int cancellation, error;
+    int cancellation, cancellation_type, error;
 };
 
 /* Fails if this thread is inside already, which means that a function we called is interposed and calls us.
