@@ -20,11 +20,16 @@ if(ITTPROF_SANITIZE)
 endif()
 
 find_package(PkgConfig REQUIRED)
+pkg_check_modules(XXHASH REQUIRED libxxhash)
+if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux") # just the drop-in
+  add_subdirectory(src)
+  return()
+endif()
 pkg_check_modules(DW REQUIRED IMPORTED_TARGET libdw libelf)
 find_library(DEFLATE deflate REQUIRED)
-pkg_check_modules(XXHASH REQUIRED libxxhash)
 
 add_subdirectory(src)
+include(cmake/install.cmake)
 if(ITTPROF_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -19,8 +19,11 @@ CONDA = {
     "viztracer": ["--no-deps", "viztracer=0.17.1"],
     "binding": ["python=3.11", "ittapi"],
     "frameworks": ["python=3.11", "pytorch-cpu", "numba", "tbb", "libopencv"],
+    "xpti": ["--no-deps", "intel-sycl-rt=2025.3.2", "intel-cmplr-lib-rt=2025.3.2"],
+    "sycl": ["dpcpp_impl_linux-64=2025.3.2", "intel-sycl-rt=2025.3.2", "intel-opencl-rt=2025.3.2"],
 }
-X86_ONLY = {"ittapi", "old-ittapi", "binding"}
+X86_ONLY = {"ittapi", "old-ittapi", "binding", "xpti", "sycl"}
+NPM = {"speedscope": "speedscope@1.25.0", "playwright": "playwright-core@1"}
 # Unpacked and not installed, because they conflict with other packages.
 DEBIAN = {"libomp5-13"}
 
@@ -36,6 +39,9 @@ def run(command: list[str], folder: Path) -> None:
 
 
 def install(name: str, folder: Path) -> None:
+    if name in NPM:
+        run(["npm", "install", "--silent", "--prefix", str(folder), NPM[name]], DEPS)
+        return
     if name in DEBIAN:
         folder.mkdir()
         run(["apt-get", "download", name], folder)

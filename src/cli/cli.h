@@ -38,4 +38,5 @@ const char *optional_folder(const struct command *command, int count, char **arg
 int run_record(const struct command *command, int count, char **arguments);
 int run_report(const struct command *command, int count, char **arguments);
 int run_export(const struct command *command, int count, char **arguments);
+int run_view(const struct command *command, int count, char **arguments);
 int run_control(const struct command *command, int count, char **arguments);

@@ -7,6 +7,7 @@ static const struct command commands[] = {
     {"report", "[DIR] [options]", "Show where the time went; without DIR, in the newest recording here",
      run_report},
     {"export", "[DIR] [options]", "Write a recording in another tool's format", run_export},
+    {"view", "[DIR] [options]", "Write one page that shows where the time went, and open it", run_view},
     {"control", "DIR pause|resume", "Switch a running recording", run_control},
 };
 

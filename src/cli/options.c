@@ -77,6 +77,8 @@ static size_t gather(struct option_spec *all, const struct option_spec *own, str
             {"from", 0, "TIME", "start this long after the recording does; spans are clipped", option_time,
              &filter->from},
             {"to", 0, "TIME", "stop this long after the recording starts", option_time, &filter->to},
+            {"min-duration", 0, "TIME", "leave out spans that are shorter", option_time,
+             &filter->min_duration},
             {"pid", 0, "LIST", "only these processes", option_numbers, &filter->pids},
             {"rank", 0, "LIST", "only these MPI ranks", option_numbers, &filter->ranks},
             {"thread", 0, "LIST", "only these threads, by id or by a glob for the name", option_string,

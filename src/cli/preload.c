@@ -7,6 +7,7 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
+#include "cli/environment.h"
 #include "host/host.h"
 #include "os/file.h"
 #include "os/process.h"
@@ -77,23 +78,6 @@ static bool check_program(const char *command)
     return linking != LINKED_OTHERWISE;
 }
 
-/* Joins the variable's value and `item` with a colon, unless it has the item already. */
-static void add_to(const char *variable, const char *item, bool in_front)
-{
-    const char *old = getenv(variable);
-    if (!old || !*old) {
-        setenv(variable, item, 1);
-        return;
-    }
-    char *list = format_string(":%s:", old), *entry = format_string(":%s:", item);
-    char *joined = format_string("%s:%s", in_front ? item : old, in_front ? old : item);
-    if (!strstr(list, entry))
-        setenv(variable, joined, 1);
-    free(joined);
-    free(entry);
-    free(list);
-}
-
 void preload_for(const char *command, const char *runtime, const char *library)
 {
     bool has_space = strchr(library, ' ');
@@ -111,11 +95,13 @@ void preload_for(const char *command, const char *runtime, const char *library)
     /* The loader splits LD_PRELOAD at spaces, but not its search path. */
     if (has_space) {
         char *folder = format_string("%.*s", (int)(basename(library) - 1 - library), library);
-        add_to("LD_LIBRARY_PATH", folder, false);
+        environment_add("LD_LIBRARY_PATH", ':', folder, false);
         free(folder);
     } else {
-        add_to("LD_PRELOAD", runtime, false); /* a program that links another copy gets this one */
+        environment_add("LD_PRELOAD", ':', runtime,
+                        false); /* a program that links another copy gets this one */
     }
-    add_to("LD_PRELOAD", has_space ? basename(library) : library, false);
-    add_to("ASAN_OPTIONS", "verify_asan_link_order=0", true); /* of two settings, the later one counts */
+    environment_add("LD_PRELOAD", ':', has_space ? basename(library) : library, false);
+    environment_add("ASAN_OPTIONS", ':', "verify_asan_link_order=0",
+                    true); /* of two settings, the later one counts */
 }

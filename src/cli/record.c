@@ -1,16 +1,20 @@
+#include <ctype.h>
 #include <errno.h>
 #include <stdio.h>
 #include <unistd.h>
 
 #include "cli/child.h"
 #include "cli/cli.h"
+#include "cli/environment.h"
 #include "cli/preload.h"
+#include "cli/record_xpti.h"
 #include "cli/units.h"
 #include "format/rate.h"
 #include "os/clock.h"
 #include "os/file.h"
 #include "os/process.h"
 #include "reader/finish.h"
+#include "run/job.h"
 #include "run/run.h"
 
 /* As `env` and `timeout` exit when they themselves fail. */
@@ -20,6 +24,7 @@ struct settings {
     const char *output, *domains, *rate;
     uint64_t max_size;
     bool paused, no_sample;
+    struct xpti_settings xpti;
 };
 
 struct place {
@@ -27,20 +32,6 @@ struct place {
     uint64_t run;
     bool is_new;
 };
-
-/* The caller frees it. */
-static char *find_library(const char *library)
-{
-    char *self = realpath("/proc/self/exe", NULL), *slash = self ? strrchr(self, '/') : NULL;
-    char *guess =
-        format_string("%.*s/../lib/%s", slash ? (int)(slash - self) : 0, slash ? self : "", library);
-    char *path = realpath(guess, NULL);
-    if (!path)
-        say("cannot find %s: %s", guess, strerror(errno));
-    free(guess);
-    free(self);
-    return path;
-}
 
 static bool set_library(const char *variable, const char *library)
 {
@@ -159,13 +150,17 @@ static void finish(const struct place *place)
     recording_close(&recording);
 }
 
-static void take_variable(const struct command *command, const char *variable,
-                          const struct option_spec *option)
+/* Each option is also a variable: --max-size is ITTPROF_MAX_SIZE. */
+static void take_variable(const struct command *command, const struct option_spec *option)
 {
+    char *variable = format_string("ITTPROF_%s", option->name);
+    for (char *at = variable; *at; at++)
+        *at = (char)(*at == '-' ? '_' : toupper(*at));
     const char *text = getenv(variable),
                *expected = text && *text ? option->parse(text, option->place) : NULL;
     if (expected)
         usage_error(command, "%s takes %s, not '%s'", variable, expected, text);
+    free(variable);
 }
 
 int run_record(const struct command *command, int count, char **arguments)
@@ -185,22 +180,25 @@ int run_record(const struct command *command, int count, char **arguments)
          &settings.rate},
         {"no-sample", 0, NULL, "record no call paths, and preload nothing", option_switch,
          &settings.no_sample},
+        {"xpti", 0, "WHICH", "the XPTI dispatcher for SYCL: system, the default, builtin or off", option_xpti,
+         &settings.xpti.dispatcher},
+        {"xpti-detail", 0, NULL, "also record SYCL's runtime calls, and each kernel's time on its device",
+         option_switch, &settings.xpti.detail},
+        {"xpti-budget", 0, "SIZE", "stop XPTI tracing before the SYCL runtime keeps this much memory for it",
+         option_size, &settings.xpti.budget},
         {0},
     };
-    if (!getenv("ITTPROF_RUN")) /* or else it is that of a recording around this one */
-        take_variable(command, "ITTPROF_OUTPUT", &options[0]);
-    take_variable(command, "ITTPROF_PAUSED", &options[2]);
-    take_variable(command, "ITTPROF_MAX_SIZE", &options[3]);
-    take_variable(command, "ITTPROF_RATE", &options[4]);
-    take_variable(command, "ITTPROF_NO_SAMPLE", &options[5]);
+    /* Inside another recording, ITTPROF_OUTPUT is that one's folder. */
+    for (const struct option_spec *option = options + !!getenv("ITTPROF_RUN"); option->name; option++)
+        take_variable(command, option);
     int first = options_parse(command, count, arguments, options, NULL, true), status;
     if (first == count)
         usage_error(command, "no command to record");
 
     if (!set_library("INTEL_LIBITTNOTIFY64", "libittprof.so") ||
         !set_library("INTEL_JIT_PROFILER64", "ittprof/libittprof-jit.so") ||
-        !set_sampling(&settings, arguments[first]) || !choose_place(&place, &settings) ||
-        !set_environment(&place, &settings))
+        !set_sampling(&settings, arguments[first]) || !set_xpti(&settings.xpti, arguments[first]) ||
+        !choose_place(&place, &settings) || !set_environment(&place, &settings))
         return EXIT_NOT_RUN;
     if (child_run(arguments + first, arguments, &status))
         finish(&place);

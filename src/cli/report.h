@@ -26,3 +26,11 @@ void report_add_label(struct table *table, const struct label *label, size_t dep
 void report_profile_heading(const struct report *report, struct output *output);
 void report_profile_tables(const struct report *report, struct output *output);
 void report_profile_json(const struct report *report, struct json *json);
+
+/* Each has a file of its own. */
+void report_memory_tables(const struct report *report, struct output *output);
+void report_memory_json(const struct report *report, struct json *json);
+void report_ranks_tables(const struct report *report, struct output *output);
+void report_ranks_json(const struct report *report, struct json *json);
+void report_xpti_tables(const struct report *report, struct output *output);
+void report_xpti_json(const struct report *report, struct json *json);

@@ -163,6 +163,9 @@ void report_json(struct report *report, struct output *output)
         }
     }
     report_profile_json(report, json);
+    report_ranks_json(report, json);
+    report_memory_json(report, json);
+    report_xpti_json(report, json);
     JSON_ROWS (json, "sync", row, summary->sync)
         write_sync(json, row);
     JSON_ROWS (json, "openmp", row, summary->openmp)

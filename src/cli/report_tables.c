@@ -251,6 +251,9 @@ void report_tables(struct report *report, struct output *output)
     else
         print_spans(report, output);
     report_profile_tables(report, output);
+    report_ranks_tables(report, output);
+    report_memory_tables(report, output);
+    report_xpti_tables(report, output);
     print_openmp(report, output);
     print_sync(report, output);
     print_values(report, output);

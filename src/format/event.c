@@ -44,7 +44,7 @@ long double value_number(uint64_t bits, uint64_t type)
 
 const char *kind_name(enum kind kind)
 {
-    static const char *const names[] = {"",      "task",   "overlapped", "region", "frame",
-                                        "event", "marker", "wait",       "hold"};
+    static const char *const names[] = {"",       "task", "overlapped", "region", "frame", "event",
+                                        "marker", "call", "kernel",     "wait",   "hold"};
     return names[kind];
 }

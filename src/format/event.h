@@ -51,6 +51,8 @@ enum kind {
     KIND_FRAME,
     KIND_EVENT,
     KIND_MARKER,
+    KIND_CALL,   /* of a runtime's API */
+    KIND_KERNEL, /* time on a device */
     KIND_WAIT,
     KIND_HOLD,
 };

@@ -1,4 +1,4 @@
-/* What the system and the job's launcher say about processes and threads. */
+/* What the system says about processes and threads. */
 #pragma once
 
 #include "base/base.h"
@@ -25,11 +25,6 @@ unsigned long process_seccomp_filters(void);
 uint64_t system_boot(void);
 /* The host's name, fit for a file name. */
 void system_host(char *host, size_t size);
-
-/* Equal in all ranks of one MPI job or Slurm step, and 0 outside any. */
-uint64_t job_identity(void);
-/* Or -1. */
-int32_t job_rank(void);
 
 uint32_t thread_id(void);
 bool thread_is_gone(uint32_t tid);

@@ -9,6 +9,7 @@
 #include "reader/names_file.h"
 #include "reader/space.h"
 #include "reader/timeline.h"
+#include "run/job.h"
 
 /* A copy of a record that says where code is. */
 struct finding {

@@ -9,6 +9,7 @@
 
 struct filter {
     int64_t from, to;
+    int64_t min_duration; /* shorter spans are left out */
     /* Each is NULL, or as the user typed it. The first three are lists. */
     const char *pids, *ranks, *threads, *domains, *task;
     const char *split_by; /* the key of the metadata whose values split labels */

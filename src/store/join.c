@@ -7,6 +7,7 @@
 #include "os/clock.h"
 #include "os/file.h"
 #include "os/warn.h"
+#include "run/job.h"
 #include "run/run.h"
 
 /* Without the launcher, a run is the process that ITTPROF_OUTPUT was set for, and its descendants. */

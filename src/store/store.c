@@ -15,6 +15,7 @@
 #include "os/pages.h"
 #include "os/warn.h"
 #include "recorder/emit.h"
+#include "run/job.h"
 #include "run/run.h"
 #include "store/join.h"
 
