@@ -67,6 +67,12 @@ static inline char *put_unsigned(char *at, uint64_t value)
 
 char *put_signed(char *at, int64_t value);
 char *put_hex(char *at, uint64_t value);
+
+static inline struct text hex_text(char buffer[NUMBER_ROOM], uint64_t value)
+{
+    return (struct text){buffer, (size_t)(put_hex(buffer, value) - buffer)};
+}
+
 /* Nanoseconds as microseconds with three decimals. */
 char *put_microseconds(char *at, int64_t ns);
 /* The same, faster for times that follow each other closely. */
