@@ -26,19 +26,74 @@ X86_ONLY = {"ittapi", "old-ittapi", "binding", "xpti", "sycl"}
 NPM = {"speedscope": "speedscope@1.25.0", "playwright": "playwright-core@1"}
 # Unpacked and not installed, because they conflict with other packages.
 DEBIAN = {"libomp5-13"}
+# With all that they depend on, these make the root folder of an aarch64 system.
+ARM = """libc6-dev libstdc++6 libdw-dev libdeflate-dev libxxhash-dev libsqlite3-dev libotf2-trace-dev
+libcmocka-dev libtbb-dev libomp5-14 libdnnl-dev libjemalloc2 xz-utils""".split()
 
 
 class Unavailable(Exception):
     pass
 
 
-def run(command: list[str], folder: Path) -> None:
+def run(command: list[str], folder: Path) -> str:
     result = subprocess.run(command, cwd=folder, capture_output=True, text=True)
     if result.returncode:
         raise Unavailable(f"{' '.join(command)} failed: {result.stderr.strip()[-300:]}")
+    return result.stdout
+
+
+def private_apt(folder: Path, kind: str, architecture: str) -> list[str]:
+    """An apt-get that fetches `kind` from this machine's Debian mirrors, and changes nothing outside."""
+    fields = f"{kind} $(REPO_URI) $(RELEASE) main"
+    mirrors = run(["apt-get", "indextargets", "--format", fields, "Origin: Debian"], DEPS).splitlines()
+    state = folder / "apt"
+    for part in "lists/partial", "archives/partial":
+        (state / part).mkdir(parents=True)
+    (state / "status").touch()
+    (state / "sources.list").write_text("".join(f"{line}\n" for line in sorted(set(mirrors))))
+    settings = {
+        "Dir::State": state,
+        "Dir::State::status": state / "status",
+        "Dir::Cache": state,
+        "Dir::Etc::SourceList": state / "sources.list",
+        "Dir::Etc::SourceParts": "-",
+        "APT::Architecture": architecture,
+        "APT::Architectures": architecture,
+    }
+    apt = ["apt-get", "-qq", *(f"-o{key}={value}" for key, value in settings.items())]
+    run([*apt, "update"], folder)
+    return apt
+
+
+def install_arm_root(folder: Path) -> None:
+    apt = private_apt(folder, "deb", "arm64")
+    run([*apt, "install", "--download-only", "--no-install-recommends", *ARM], folder)
+    for archive in folder.glob("apt/archives/*.deb"):
+        run(["dpkg-deb", "-x", str(archive), "."], folder)
+    shutil.rmtree(folder / "apt")
+    for link in list(folder.rglob("*")):
+        if link.is_symlink() and (target := link.readlink()).is_absolute():
+            link.unlink()
+            link.symlink_to(os.path.relpath(folder / target.relative_to("/"), link.parent))
+
+
+def install_itt_source(folder: Path) -> None:
+    """The sources of ITT's static part, for other processors and systems, as oneDNN has them."""
+    run([*private_apt(folder, "deb-src", "amd64"), "source", "--download-only", "onednn"], folder)
+    archive = str(next(folder.glob("onednn_*.orig.tar.*")))
+    run(["tar", "-xf", archive, "--strip-components=4", "--wildcards", "*/src/common/ittnotify"], folder)
+    shutil.rmtree(folder / "apt")
+    for download in folder.glob("onednn_*"):
+        download.unlink()
+
+
+OTHERS = {"arm-root": install_arm_root, "itt-source": install_itt_source}
 
 
 def install(name: str, folder: Path) -> None:
+    if name in OTHERS:
+        OTHERS[name](folder)
+        return
     if name in NPM:
         run(["npm", "install", "--silent", "--prefix", str(folder), NPM[name]], DEPS)
         return
