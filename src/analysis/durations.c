@@ -38,24 +38,36 @@ static int compare_values(const void *a, const void *b)
     return ORDER(*(const uint64_t *)a, *(const uint64_t *)b);
 }
 
+bool durations_next(struct durations *durations, size_t *place, uint64_t *value, uint64_t *count)
+{
+    if (durations->count <= EXACT_DURATIONS) {
+        if (*place == durations->count)
+            return false;
+        if (*place == 0)
+            qsort(durations->values, durations->count, sizeof *durations->values, compare_values);
+        *value = durations->values[(*place)++];
+        *count = 1;
+        return true;
+    }
+    while (*place / OCTAVE_STEPS < OCTAVES) {
+        size_t octave = *place / OCTAVE_STEPS, step = *place % OCTAVE_STEPS;
+        *place += durations->octaves[octave] ? 1 : OCTAVE_STEPS;
+        if (!durations->octaves[octave] || !(*count = durations->octaves[octave][step]))
+            continue;
+        uint64_t width = octave ? 1ULL << (octave - 1) : 1;
+        uint64_t middle = (octave ? OCTAVE_STEPS + step : step) * width + width / 2;
+        *value = MAX(MIN(middle, durations->max), durations->min);
+        return true;
+    }
+    return false;
+}
+
 uint64_t durations_percentile(struct durations *durations, unsigned percent)
 {
-    uint64_t rank = MAX((durations->count * percent + 99) / 100, 1), seen = 0;
-    if (durations->count == 0)
-        return 0;
-    if (durations->count <= EXACT_DURATIONS) {
-        qsort(durations->values, durations->count, sizeof *durations->values, compare_values);
-        return durations->values[rank - 1];
-    }
-    for (unsigned octave = 0; octave < OCTAVES; octave++)
-        for (uint64_t step = 0; durations->octaves[octave] && step < OCTAVE_STEPS; step++) {
-            if ((seen += durations->octaves[octave][step]) < rank)
-                continue;
-            uint64_t width = octave ? 1ULL << (octave - 1) : 1;
-            uint64_t middle = (octave ? OCTAVE_STEPS + step : step) * width + width / 2;
-            return MAX(MIN(middle, durations->max), durations->min);
-        }
-    return durations->max;
+    uint64_t rank = MAX((durations->count * percent + 99) / 100, 1), seen = 0, value = 0, count;
+    for (size_t place = 0; seen < rank && durations_next(durations, &place, &value, &count);)
+        seen += count;
+    return value;
 }
 
 void durations_free(struct durations *durations)

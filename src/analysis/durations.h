@@ -37,3 +37,7 @@ static ALWAYS_INLINE void durations_add(struct durations *durations, uint64_t va
     durations->min = MIN(durations->min, value);
     durations->max = MAX(durations->max, value);
 }
+
+/* Steps through the values in order: each call gives one, and how many spans it stands for. `*place` starts
+ * at 0. */
+bool durations_next(struct durations *durations, size_t *place, uint64_t *value, uint64_t *count);
