@@ -18,6 +18,7 @@ struct option_spec {
 struct command {
     const char *name, *arguments, *summary;
     int (*run)(const struct command *command, int count, char **arguments);
+    const char *program; /* for messages, if it is a program of its own and not `ittprof NAME` */
 };
 
 /* Parsers for `struct option_spec`, by what `place` points to. */

@@ -3,6 +3,7 @@
 
 #include "base/parse.h"
 #include "cli/cli.h"
+#include "host/progress.h"
 
 enum { OPTION_LIMIT = 32, FIRST_LONG = 256 };
 
@@ -42,13 +43,22 @@ static const char *option_numbers(const char *text, void *string)
                : "numbers such as 3 or 0,4-7";
 }
 
+static const char *invocation(const struct command *command)
+{
+    static char words[64];
+    if (!command || command->program)
+        return command ? command->program : "ittprof";
+    snprintf(words, sizeof words, "ittprof %s", command->name);
+    return words;
+}
+
 void usage_error(const struct command *command, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
     char *message = format_arguments(format, arguments);
     va_end(arguments);
-    say("%s; see `ittprof %s%s--help`", message, command ? command->name : "", command ? " " : "");
+    say("%s; see `%s --help`", message, invocation(command));
     free(message);
     exit(EXIT_USAGE);
 }
@@ -56,7 +66,7 @@ void usage_error(const struct command *command, const char *format, ...)
 static _Noreturn void print_help(const struct command *command, const struct option_spec *options,
                                  size_t count)
 {
-    printf("usage: ittprof %s %s\n\n%s.\n\n", command->name, command->arguments, command->summary);
+    printf("usage: %s %s\n\n%s.\n\n", invocation(command), command->arguments, command->summary);
     for (const struct option_spec *option = options; option < options + count; option++) {
         char left[64];
         snprintf(left, sizeof left, "%c%c%c --%s %s", option->letter ? '-' : ' ',
@@ -130,6 +140,8 @@ int options_parse(const struct command *command, int count, char **arguments,
     }
     if (filter && filter->from > filter->to)
         usage_error(command, "--from is later than --to");
+    if (filter)
+        progress_start();
     return optind;
 }
 

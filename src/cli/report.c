@@ -59,23 +59,34 @@ static void make_profiles(struct report *report)
         call_tree_sort(&report->context.tree);
 }
 
+bool report_make(struct report *report, struct recording *recording)
+{
+    summary_make(&report->summary, recording, &report->filter, report->tree);
+    if (!recording_has_metric(recording, report->filter.metric))
+        return false;
+    make_profiles(report);
+    explain(report);
+    return true;
+}
+
+void report_free(struct report *report)
+{
+    call_tree_free(&report->callers);
+    context_free(&report->line_context);
+    context_free(&report->context);
+    summary_free(&report->summary);
+}
+
 static bool write_report(struct report *report, struct recording *recording)
 {
     struct output output;
     if (!output_open(&output, NULL))
         return false;
-    summary_make(&report->summary, recording, &report->filter, report->tree);
-    bool known = recording_has_metric(recording, report->filter.metric);
-    if (known) {
-        make_profiles(report);
-        explain(report);
+    bool made = report_make(report, recording);
+    if (made)
         (report->json ? report_json : report_tables)(report, &output);
-    }
-    call_tree_free(&report->callers);
-    context_free(&report->line_context);
-    context_free(&report->context);
-    summary_free(&report->summary);
-    return output_close(&output, known);
+    report_free(report);
+    return output_close(&output, made);
 }
 
 int run_report(const struct command *command, int count, char **arguments)

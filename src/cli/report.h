@@ -15,8 +15,17 @@ struct report {
 
 enum { TREE_ROWS_PER_ROW = 5 }; /* a tree needs more rows than a list */
 
+/* Reads the recording as the options in `report` say. Free it even after a failure. */
+bool report_make(struct report *report, struct recording *recording);
+void report_free(struct report *report);
+
 void report_tables(struct report *report, struct output *output);
 void report_json(struct report *report, struct output *output);
+/* The same without the outer braces. */
+void report_json_members(struct report *report, struct json *json);
+/* The members that say which span a row is of. */
+void report_json_label(struct json *json, const struct label *label);
+void report_json_problems(struct json *json, const struct problems *problems);
 
 /* Counts one more row, and says whether it is to be shown. */
 bool report_next_row(struct table *table, const struct report *report);

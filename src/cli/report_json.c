@@ -1,3 +1,5 @@
+#include <stdio.h>
+
 #include "cli/json.h"
 #include "cli/report.h"
 
@@ -22,13 +24,25 @@ static void write_process(struct json *json, const struct process_row *row)
     }
 }
 
-static void write_totals(struct json *json, const struct label *label, const struct totals *totals)
+void report_json_label(struct json *json, const struct label *label)
 {
     json_text(json, "kind", text_of(kind_name(label->kind)));
     json_text(json, "domain", *label->domain);
     json_text(json, "name", *label->name);
     if (label->detail)
         json_text(json, "by", *label->detail);
+    if (label->tracepoint) {
+        char id[NUMBER_ROOM]; /* as text, since many readers of JSON keep only 53 bits of a number */
+        snprintf(id, sizeof id, "0x%016lx", label->tracepoint->id);
+        json_text(json, "id", text_of(id));
+        json_text(json, "file", *label->tracepoint->file);
+        json_unsigned(json, "line", label->tracepoint->line);
+    }
+}
+
+static void write_totals(struct json *json, const struct label *label, const struct totals *totals)
+{
+    report_json_label(json, label);
     json_unsigned(json, "count", totals->count);
     json_unsigned(json, "unfinished", totals->unfinished);
     json_unsigned(json, "total_ns", totals->total);
@@ -124,7 +138,7 @@ static void write_code(struct json *json, const struct code_row *row)
     json_text(json, "name", *range->name);
     json_text(json, "module", *range->module);
     json_text(json, "source", *range->source);
-    json_text(json, "address", (struct text){address, (size_t)(put_hex(address, range->start) - address)});
+    json_text(json, "address", hex_text(address, range->start));
     json_unsigned(json, "size", range->size);
     json_unsigned(json, "lines", range->line_count);
     if (range->host)
@@ -134,7 +148,7 @@ static void write_code(struct json *json, const struct code_row *row)
         json_signed(json, "unloaded_ns", range->unloaded);
 }
 
-static void write_problems(struct json *json, const struct problems *problems)
+void report_json_problems(struct json *json, const struct problems *problems)
 {
     json_open(json, "problems", '{');
     json_unsigned(json, "lost_events", problems->lost_events);
@@ -147,11 +161,9 @@ static void write_problems(struct json *json, const struct problems *problems)
     json_close(json, '}');
 }
 
-void report_json(struct report *report, struct output *output)
+void report_json_members(struct report *report, struct json *json)
 {
     struct summary *summary = &report->summary;
-    struct json *json = &(struct json){output};
-    json_open(json, NULL, '{');
     JSON_ROWS (json, "processes", row, summary->processes)
         write_process(json, row);
     JSON_ROWS (json, "tasks", row, summary->spans)
@@ -174,6 +186,13 @@ void report_json(struct report *report, struct output *output)
     JSON_ROWS (json, "jit", row, summary->code)
         write_code(json, row);
     json_unsigned(json, "annotations", summary->recording->problems.annotations);
-    write_problems(json, &summary->recording->problems);
+    report_json_problems(json, &summary->recording->problems);
+}
+
+void report_json(struct report *report, struct output *output)
+{
+    struct json *json = &(struct json){output};
+    json_open(json, NULL, '{');
+    report_json_members(report, json);
     json_close(json, '}');
 }
