@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -17,7 +18,9 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t stopped = PTHREAD_COND_INITIALIZER;
 static pthread_t painter;
 static bool running, drawn;
-static uint64_t expected, done, readings;
+static pid_t owner;
+static uint64_t expected, readings;
+static uint64_t *done; /* shared with forked workers; NULL without a bar */
 
 void progress_begin(uint64_t bytes)
 {
@@ -27,7 +30,8 @@ void progress_begin(uint64_t bytes)
 
 void progress_advance(uint64_t bytes)
 {
-    __atomic_fetch_add(&done, bytes, __ATOMIC_RELAXED);
+    if (done)
+        __atomic_fetch_add(done, bytes, __ATOMIC_RELAXED);
 }
 
 void progress_end(void)
@@ -45,7 +49,7 @@ static bool is_in_background(void)
 static void draw(size_t frame, long seconds)
 {
     size_t width = terminal_width(STDERR_FILENO), room = MIN(width - MIN(width, BESIDE_BAR), WIDEST_BAR);
-    uint64_t whole = LOAD(expected, RELAXED), part = LOAD(done, RELAXED);
+    uint64_t whole = LOAD(expected, RELAXED), part = LOAD(*done, RELAXED);
     size_t percent = whole ? (size_t)MIN(100 * (double)part / (double)whole, 99) : 0;
     bool reading = LOAD(readings, RELAXED);
     char bar[WIDEST_BAR + 1] = "", line[WIDEST_BAR + 64];
@@ -55,7 +59,7 @@ static void draw(size_t frame, long seconds)
         snprintf(line, sizeof line, "reading %2zu%% [%s] %ld s", percent, bar, seconds);
     else
         snprintf(line, sizeof line, "working     [%s] %ld s", bar, seconds);
-    fprintf(stderr, "\r%.*s\033[K", (int)MAX(width, 1) - 1, line);
+    dprintf(STDERR_FILENO, "\r%.*s\033[K", (int)MAX(width, 1) - 1, line);
     drawn = true;
 }
 
@@ -79,18 +83,30 @@ static void *paint(void *unused)
 
 void progress_start(void)
 {
+    if (done || !terminal_is_capable(STDERR_FILENO))
+        return;
+    void *shared = mmap(NULL, sizeof *done, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (shared == MAP_FAILED || atexit(progress_stop) != 0)
+        return;
+    done = shared;
+    owner = getpid();
     pthread_mutex_lock(&lock);
-    if (!running && terminal_is_capable(STDERR_FILENO) && atexit(progress_stop) == 0)
-        running = pthread_create(&painter, NULL, paint, NULL) == 0;
+    running = pthread_create(&painter, NULL, paint, NULL) == 0;
     pthread_mutex_unlock(&lock);
 }
 
 void progress_stop(void)
 {
+    if (!done)
+        return;
+    if (getpid() != owner) { /* a forked worker has no painter, and may have found the lock taken */
+        dprintf(STDERR_FILENO, ERASE_LINE);
+        return;
+    }
     pthread_mutex_lock(&lock);
     bool was_running = running;
     if (drawn)
-        fputs(ERASE_LINE, stderr);
+        dprintf(STDERR_FILENO, ERASE_LINE);
     running = drawn = false;
     pthread_cond_signal(&stopped);
     pthread_mutex_unlock(&lock);

@@ -1,5 +1,5 @@
 /* A bar on stderr for work that takes over a second. A thread of its own draws it, so the work only counts.
- * Any thread may call any of these. */
+ * Once it is started, any thread may call these, and a forked worker may advance it. */
 #pragma once
 
 #include "base/base.h"
