@@ -23,15 +23,6 @@ static const char *option_format(const char *text, void *place)
     return format_names();
 }
 
-/* In the current folder, named after the recording. */
-static char *default_path(const struct recording *recording, const struct format *format)
-{
-    char *folder = realpath(recording->folder, NULL);
-    char *path = format_string("%s%s", folder ? basename(folder) : "ittprof", format->suffix);
-    free(folder);
-    return path;
-}
-
 static bool export(struct recording *recording, const struct filter *filter, const struct format *format,
                    const char *path)
 {
@@ -62,7 +53,7 @@ int run_export(const struct command *command, int count, char **arguments)
     int first = options_parse(command, count, arguments, options, &filter, false);
     struct recording recording;
     bool done = recording_open(&recording, optional_folder(command, count, arguments, first));
-    char *chosen = done && !path ? default_path(&recording, format) : NULL;
+    char *chosen = done && !path ? output_name(recording.folder, format->suffix) : NULL;
     done = done && export(&recording, &filter, format, path ? path : chosen);
     if (done && chosen)
         say("wrote %s: %s", chosen, format->description);

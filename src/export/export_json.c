@@ -26,9 +26,10 @@ static void write_process(void *context, const struct process *process)
     drop_first_comma(trace, first);
 }
 
-static void write_begin(void *context, const struct span *span)
+static void write_begin(void *context, const struct span *span, const struct track *track)
 {
     struct trace *trace = context;
+    (void)track;
     json_begin(trace->out, span, true);
     if (unlikely(span->has_ids))
         json_flows_begin(&trace->flows, trace->out, span);

@@ -69,6 +69,14 @@ static void release(struct output *output)
     free(output->buffer);
 }
 
+char *output_name(const char *recording_folder, const char *suffix)
+{
+    char *folder = realpath(recording_folder, NULL);
+    char *path = format_string("%s%s", folder ? basename(folder) : "ittprof", suffix);
+    free(folder);
+    return path;
+}
+
 bool output_open(struct output *output, const char *path)
 {
     bool to_file = path && strcmp(path, "-") != 0;

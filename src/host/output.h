@@ -12,6 +12,8 @@ struct output {
     char *temporary, *target;
 };
 
+/* A file in the current folder, named after a recording's. The caller frees it. */
+char *output_name(const char *recording_folder, const char *suffix);
 /* NULL and "-" mean stdout. */
 bool output_open(struct output *output, const char *path);
 /* Says what went wrong, if anything did since opening. Unless `keep`, a file is dropped. */

@@ -15,14 +15,15 @@ struct filter {
     const char *split_by; /* the key of the metadata whose values split labels */
     const char *metric;   /* that profiles are of; NULL is CPU time */
     bool creators;        /* in profiles, a thread's paths hang under the call that created it */
+    size_t most_paths;    /* beyond so many, a task in a new nesting counts as outermost; 0 is no limit */
 };
 
 #define NO_FILTER ((struct filter){.from = INT64_MIN, .to = INT64_MAX})
 
 static inline bool filter_is_set(const struct filter *filter)
 {
-    return filter->from != INT64_MIN || filter->to != INT64_MAX || filter->pids || filter->ranks ||
-           filter->threads || filter->domains || filter->task;
+    return filter->from != INT64_MIN || filter->to != INT64_MAX || filter->min_duration || filter->pids ||
+           filter->ranks || filter->threads || filter->domains || filter->task;
 }
 
 struct process {
@@ -30,6 +31,7 @@ struct process {
     int32_t rank;
     const struct text *host, *command, *arguments;
     bool live;
+    uint32_t unique_pid; /* its pid, unless another process of the recording has that too */
 };
 
 /* A thread, or a track that the program made. */
@@ -50,8 +52,9 @@ struct visitor {
     bool paths;      /* tasks get their paths */
 
     void (*process_begin)(void *context, const struct process *process);
-    void (*begin)(void *context, const struct span *span);
-    /* `track` is NULL for a span that is not of one thread. */
+    /* In both, `track` may be NULL for a span that is not of one thread. A begin may come as late as its end,
+     * but after those of the tasks around it. */
+    void (*begin)(void *context, const struct span *span, const struct track *track);
     void (*end)(void *context, const struct span *span, const struct track *track);
     void (*entry)(void *context, const struct entry *entry, const struct track *track);
     /* `track` is NULL if the sample's thread left no record of its own. Calls get their names last. */

@@ -32,7 +32,7 @@ struct known_path {
     uint32_t path;
 };
 
-static uint32_t path_for(struct recording *recording, uint32_t parent, const struct label *label)
+uint32_t path_for(struct recording *recording, uint32_t parent, const struct label *label)
 {
     if (!recording->paths.count) {
         recording->path_ids = MAP_OF(struct known_path);
@@ -46,27 +46,37 @@ static uint32_t path_for(struct recording *recording, uint32_t parent, const str
     return known->path;
 }
 
-static void announce(struct replay *replay, struct span *span)
+static uint32_t limited_path(struct replay *replay, uint32_t parent, const struct label *label)
+{
+    struct recording *recording = replay->recording;
+    bool full = replay->filter->most_paths && recording->paths.count >= replay->filter->most_paths;
+    if (full && !map_find(&recording->path_ids, &(struct known_path){{parent, label->index}}))
+        parent = 0;
+    return path_for(recording, parent, label);
+}
+
+static void announce(struct replay *replay, struct span *span, const struct stack *stack)
 {
     span->begin = MAX(span->begin, replay->filter->from);
     if (replay->visitor->begin)
-        replay->visitor->begin(replay->visitor->context, span);
+        replay->visitor->begin(replay->visitor->context, span, stack ? &stack->track : NULL);
 }
 
-void stack_announce(struct replay *replay, struct stack *stack)
+void stack_announce(struct replay *replay, const struct stack *stack, uint32_t depth)
 {
-    uint32_t place = stack->depth;
+    uint32_t place = depth;
     while (place && !stack->tasks[place - 1].announced)
         place--;
-    for (; place < stack->depth; place++) {
+    for (; place < depth; place++) {
         struct span *task = &stack->tasks[place];
+        bool shown = task_is_shown(stack, task);
         task->announced = true;
-        task->path = place ? task[-1].path : 0;
-        if (!task_is_shown(stack, task))
-            continue;
-        if (replay->visitor->paths)
-            task->path = path_for(replay->recording, task->path, task->label);
-        announce(replay, task);
+        if (replay->visitor->paths) {
+            uint32_t around = place ? task[-1].path : 0;
+            task->path = shown ? limited_path(replay, around, task->label) : around;
+        }
+        if (shown)
+            announce(replay, task, stack);
     }
 }
 
@@ -78,8 +88,7 @@ uint32_t stack_path(struct replay *replay, struct stack *stack)
     uint32_t path = place ? stack->tasks[place - 1].path : 0;
     for (; place < stack->depth; place++) {
         struct span *task = &stack->tasks[place];
-        task->path = path =
-            task_is_shown(stack, task) ? path_for(replay->recording, path, task->label) : path;
+        task->path = path = task_is_shown(stack, task) ? limited_path(replay, path, task->label) : path;
         task->has_path = true;
     }
     return path;
@@ -143,9 +152,22 @@ void span_open(struct replay *replay, struct span *span, const struct stack *sta
     span->selected =
         (span->label->chosen || (within && within->selected)) && span->label->shown && stack->shown;
     span->announced = span->selected && !span->whole && !kind_is_loose(span->kind) &&
-                      span->begin >= replay->filter->from && span->begin <= replay->filter->to;
+                      !replay->filter->min_duration && span->begin >= replay->filter->from &&
+                      span->begin <= replay->filter->to;
     if (span->announced)
-        announce(replay, span);
+        announce(replay, span, stack);
+}
+
+/* Announces the open tasks that hold the span, and so are sure to be shown. */
+static void announce_around(struct replay *replay, const struct span *span, const struct stack *stack)
+{
+    uint32_t depth = stack->depth;
+    for (; depth && !stack->tasks[depth - 1].announced; depth--) {
+        const struct span *task = &stack->tasks[depth - 1];
+        if (task->label && task->begin <= span->begin)
+            break;
+    }
+    stack_announce(replay, stack, depth);
 }
 
 void span_close(struct replay *replay, struct span *span, const struct stack *stack)
@@ -154,8 +176,13 @@ void span_close(struct replay *replay, struct span *span, const struct stack *st
     if (!span->selected || span->end < filter->from || span->begin > filter->to)
         return;
     span->end = MIN(span->end, filter->to);
-    if (!span->announced)
-        announce(replay, span);
+    if (!span->announced) {
+        if (!lasts_until(filter, span, span->end))
+            return;
+        if (stack && kind_is_loose(span->kind))
+            announce_around(replay, span, stack);
+        announce(replay, span, stack);
+    }
     if (span->attributes && filter->split_by)
         span_split(replay, span, stack);
     if (replay->visitor->end)

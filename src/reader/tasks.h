@@ -5,8 +5,10 @@
 #include "reader/replay.h"
 
 void stack_grow(struct stack *stack);
-/* Delivers the begins of the shown tasks from the bottom of the stack that have not had theirs. */
-void stack_announce(struct replay *replay, struct stack *stack);
+/* Delivers the begins of the shown tasks among the lowest `depth` that have not had theirs. */
+void stack_announce(struct replay *replay, const struct stack *stack, uint32_t depth);
+/* The path of a task with that label inside the path `parent`. */
+uint32_t path_for(struct recording *recording, uint32_t parent, const struct label *label);
 /* The path of the shown tasks that are open. It costs only as much as has changed since the last call. */
 uint32_t stack_path(struct replay *replay, struct stack *stack);
 void stack_hide(struct stack *stack, uint64_t count);
@@ -29,6 +31,12 @@ static ALWAYS_INLINE struct span *stack_top(const struct stack *stack)
 static ALWAYS_INLINE bool task_is_shown(const struct stack *stack, const struct span *task)
 {
     return task->selected && task->label && task->label->shown && stack->shown;
+}
+
+/* Whether --min-duration lets the span through if it ends then. */
+static ALWAYS_INLINE bool lasts_until(const struct filter *filter, const struct span *span, int64_t end)
+{
+    return end - MAX(span->begin, filter->from) >= filter->min_duration;
 }
 
 static ALWAYS_INLINE const struct label *task_label(struct replay *replay, uint64_t domain, uint64_t name)
@@ -80,15 +88,16 @@ static ALWAYS_INLINE void stack_push(struct replay *replay, struct stack *stack,
     if (!unfiltered && !task_is_shown(stack, task))
         return;
     stack_link(stack, place);
-    if (!unfiltered && (time < replay->filter->from || time > replay->filter->to))
+    if (!unfiltered &&
+        (replay->filter->min_duration || time < replay->filter->from || time > replay->filter->to))
         return;
     if (unlikely(replay->visitor->paths || (place && !task[-1].announced))) {
-        stack_announce(replay, stack);
+        stack_announce(replay, stack, stack->depth);
         return;
     }
     task->announced = true;
     if (replay->visitor->begin)
-        replay->visitor->begin(replay->visitor->context, task);
+        replay->visitor->begin(replay->visitor->context, task, &stack->track);
 }
 
 static ALWAYS_INLINE void stack_pop(struct replay *replay, struct stack *stack, int64_t time, bool unfiltered)
@@ -105,11 +114,11 @@ static ALWAYS_INLINE void stack_pop(struct replay *replay, struct stack *stack, 
     task->end = MIN(time, to);
     if (unfiltered || task_is_shown(stack, task)) {
         stack->latest[task->label->index & (stack->capacity - 1)] = task->sibling;
-        if (!unfiltered && !task->announced && in_window)
-            stack_announce(replay, stack);
+        if (!unfiltered && !task->announced && in_window && lasts_until(replay->filter, task, task->end))
+            stack_announce(replay, stack, stack->depth);
         if (!unfiltered && task->attributes && replay->filter->split_by)
             span_split(replay, task, stack);
-        if (likely(in_window) && replay->visitor->end)
+        if (likely(unfiltered || task->announced) && replay->visitor->end)
             replay->visitor->end(replay->visitor->context, task, &stack->track);
     }
     if (unlikely(task->attributes || task->has_ids))
