@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/put.h"
+#include "host/progress.h"
 
 static void *checked(void *memory)
 {
@@ -47,6 +48,7 @@ char *format_string(const char *format, ...)
 
 void say(const char *format, ...)
 {
+    progress_stop();
     va_list arguments;
     va_start(arguments, format);
     char *message = format_arguments(format, arguments),
