@@ -24,8 +24,8 @@ CONDA = {
 }
 X86_ONLY = {"ittapi", "old-ittapi", "binding", "xpti", "sycl"}
 NPM = {"speedscope": "speedscope@1.25.0", "playwright": "playwright-core@1"}
-# Unpacked and not installed, because they conflict with other packages.
-DEBIAN = {"libomp5-13"}
+# Unpacked and not installed, because they conflict with other packages or change how the system starts programs.
+DEBIAN = {"libomp5-13", "qemu-user-static"}
 # With all that they depend on, these make the root folder of an aarch64 system.
 ARM = """libc6-dev libstdc++6 libdw-dev libdeflate-dev libxxhash-dev libsqlite3-dev libotf2-trace-dev
 libcmocka-dev libtbb-dev libomp5-14 libdnnl-dev libjemalloc2 xz-utils""".split()
@@ -87,7 +87,16 @@ def install_itt_source(folder: Path) -> None:
         download.unlink()
 
 
-OTHERS = {"arm-root": install_arm_root, "itt-source": install_itt_source}
+def install_arm_ittapi(folder: Path) -> None:
+    """Laid out as `ittapi` is."""
+    source = shutil.copytree(package("itt-source"), folder / "include")
+    (folder / "lib").mkdir()
+    parts = [str(source / name) for name in ("ittnotify_static.c", "jitprofiling.c")]
+    run(["aarch64-linux-gnu-gcc", "-O2", "-fPIC", "-c", *parts], folder)
+    run(["aarch64-linux-gnu-ar", "rcs", "lib/libittnotify.a", "ittnotify_static.o", "jitprofiling.o"], folder)
+
+
+OTHERS = {"arm-root": install_arm_root, "arm-ittapi": install_arm_ittapi, "itt-source": install_itt_source}
 
 
 def install(name: str, folder: Path) -> None:

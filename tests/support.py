@@ -19,6 +19,7 @@ ITTPROF = BUILD / "bin/ittprof"
 RUNTIME = BUILD / "lib/libittprof.so"
 REFCOL = BUILD / "lib/libittnotify_refcol.so"
 SANITIZE = os.environ.get("ITTPROF_SANITIZE", "")
+EMULATED = os.environ.get("QEMU_LD_PREFIX")  # the root folder, inside test_aarch64.py
 MODES = ["record", "text", "json"]
 PLUGIN = ("-shared", "-fPIC", "-fvisibility=hidden", "-Wl,--exclude-libs,ALL")
 
@@ -34,6 +35,13 @@ def compile_program(source, *flags, itt="ittapi", compiler=None, sanitize=SANITI
     """Builds tests/programs/SOURCE, with the static part of the package `itt` unless that is None."""
     source = TESTS / "programs" / source
     command = [compiler or ("c++" if source.suffix == ".cpp" else "cc"), "-O2", "-g", "-D_GNU_SOURCE"]
+    if EMULATED:
+        cross = {"cc": ["aarch64-linux-gnu-gcc"], "c++": ["aarch64-linux-gnu-g++"]}
+        command[:1] = [
+            *cross.get(command[0], [command[0], "--target=aarch64-linux-gnu"]),
+            f"--sysroot={EMULATED}",
+        ]
+        itt = itt and "arm-ittapi"
     command += [f"-I{TESTS / 'programs'}", f"-I{ROOT / 'include'}", source, *flags, "-pthread"]
     if itt:
         command += ["-isystem", package(itt) / "include", package(itt) / "lib/libittnotify.a"]

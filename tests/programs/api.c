@@ -164,8 +164,10 @@ static void counters(__itt_domain *d, char **arguments)
 {
     pthread_t threads[4];
     __itt_counter early = __itt_counter_create_typed("early", NULL, __itt_metadata_s32);
+#ifndef OLDER_STATIC_PART
     __itt_context_metadata unit = {__itt_context_units, "apples"};
     __itt_bind_context_metadata_to_counter(early, 1, &unit);
+#endif
     __itt_counter_set_value(early, &(int32_t){-4});
     for (int i = 0; i < 4; i++)
         pthread_create(&threads[i], NULL, count_up, d);

@@ -7,6 +7,15 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* The static part for other processors and systems is older. Scenarios that need these are not run there. */
+#ifndef __itt_formatted_metadata_add
+#define OLDER_STATIC_PART
+#define __itt_formatted_metadata_add(...) abort()
+#define __itt_formatted_metadata_add_overlapped(...) abort()
+#define __itt_pause_scoped(scope) abort()
+#define __itt_resume_scoped(scope) abort()
+#endif
+
 #define S __itt_string_handle_create
 #define BEGIN(domain, name) __itt_task_begin(domain, __itt_null, __itt_null, S(name))
 
