@@ -14,13 +14,13 @@ struct placed {
 struct builder {
     struct context *context;
     struct recording *recording;
-    const struct call *calls;
     bool by_line;
     struct map places;
     ARRAY(uint32_t) frame_places; /* those of each site's frames in a row */
     ARRAY(uint32_t) site_rows;    /* where each site's row begins, plus one */
     ARRAY(uint32_t) pending;
-    struct placed *placed;
+    ARRAY(struct placed) placed; /* for each call */
+    uint32_t creator, base;      /* the latest creator, and its node */
 };
 
 static uint32_t place_index(struct builder *builder, struct place place)
@@ -59,17 +59,17 @@ static uint32_t add_frames(struct builder *builder, uint32_t node, const struct 
 /* The node of a call, with whole paths starting under `base`. */
 static uint32_t node_of(struct builder *builder, uint32_t base, uint32_t call)
 {
-    for (; call > NODE_UNSAMPLED && builder->placed[call].base_plus_one != base + 1;
+    for (; call > NODE_UNSAMPLED && builder->placed.items[call].base_plus_one != base + 1;
          call = builder->recording->sampling->paths.nodes.items[call].parent)
         *ARRAY_ADD(builder->pending) = call;
     uint32_t node = call == NODE_ROOT        ? base
                     : call == NODE_PARTIAL   ? add_label(builder, 0, "[partial]")
                     : call == NODE_UNSAMPLED ? add_label(builder, 0, "[unsampled]")
-                                             : builder->placed[call].node;
+                                             : builder->placed.items[call].node;
     while (builder->pending.count) {
         call = builder->pending.items[--builder->pending.count];
-        node = add_frames(builder, node, builder->calls[call].site);
-        builder->placed[call] = (struct placed){node, base + 1};
+        node = add_frames(builder, node, builder->recording->sampling->calls.items[call].site);
+        builder->placed.items[call] = (struct placed){node, base + 1};
     }
     return node;
 }
@@ -100,48 +100,63 @@ static void merge_stacks(struct context *context)
     context->stacks.count = kept;
 }
 
-/* ittprof's own frames are left out of paths, but the time spent in them is shown. */
-static void add_tally(struct builder *builder, uint32_t base, const struct sample_tally *tally)
+struct builder *builder_new(struct context *context, struct recording *recording, bool by_line)
 {
-    struct context *context = builder->context;
-    const struct site *site = builder->calls[tally->key.call].site;
-    uint32_t node = node_of(builder, base, tally->key.call);
-    if (!node || (site && site->ours))
-        node = add_label(builder, node, site ? "[ittprof]" : "[unknown]");
-    call_tree_add(&context->tree, node, tally->weight);
-    *ARRAY_ADD(context->stacks) = (struct stack_row){{tally->key.path, node}, tally->weight};
+    struct builder *builder = memory_get(sizeof *builder);
+    *builder = (struct builder){context, recording, by_line, MAP_OF(struct known_place)};
+    *context = (struct context){0};
+    trie_start(&context->tree.paths);
+    return builder;
+}
+
+/* ittprof's own frames are left out of paths, but the time spent in them is shown. */
+uint32_t builder_node(struct builder *builder, uint32_t creator, uint32_t call)
+{
+    const struct sampling *sampling = builder->recording->sampling;
+    const struct site *site = sampling->calls.items[call].site;
+    ARRAY_REACH(builder->placed, sampling->calls.count);
+    if (creator != builder->creator)
+        builder->base = creator ? node_of(builder, 0, creator) : 0;
+    builder->creator = creator;
+    uint32_t node = node_of(builder, builder->base, call);
+    return node && !(site && site->ours) ? node : add_label(builder, node, site ? "[ittprof]" : "[unknown]");
+}
+
+void builder_free(struct builder *builder)
+{
+    void *arrays[] = {builder->placed.items, builder->pending.items, builder->site_rows.items,
+                      builder->frame_places.items};
+    for (size_t i = 0; i < COUNT_OF(arrays); i++)
+        free(arrays[i]);
+    map_clear(&builder->places);
+    free(builder);
+}
+
+void context_make_of(struct context *context, const struct profile *profile, const struct metric *metric,
+                     bool by_line)
+{
+    struct builder *builder = builder_new(context, profile->recording, by_line);
+    ARRAY(struct sample_tally) tallies = {0};
+    MAP_EACH (struct sample_tally, tally, &profile->tallies)
+        if (metric && tally->key.metric == metric->index)
+            *ARRAY_ADD(tallies) = *tally;
+    ARRAY_SORT(tallies, compare_tallies);
+    ARRAY_EACH (tally, tallies) {
+        struct stack_row stack = {
+            {tally->key.path, builder_node(builder, tally->key.creator, tally->key.call)},
+            sum_value(&tally->weight)};
+        call_tree_add(&context->tree, stack.key.node, stack.weight);
+        *ARRAY_ADD(context->stacks) = stack;
+    }
+    call_tree_sum(&context->tree);
+    merge_stacks(context);
+    free(tallies.items);
+    builder_free(builder);
 }
 
 void context_make(struct context *context, const struct profile *profile, bool by_line)
 {
-    const struct sampling *sampling = profile->recording->sampling;
-    struct builder builder = {context,
-                              profile->recording,
-                              sampling->calls.items,
-                              by_line,
-                              MAP_OF(struct known_place),
-                              .placed = memory_get(sampling->calls.count * sizeof *builder.placed)};
-    *context = (struct context){0};
-    trie_start(&context->tree.paths);
-
-    ARRAY(struct sample_tally) tallies = {0};
-    MAP_EACH (struct sample_tally, tally, &profile->tallies)
-        *ARRAY_ADD(tallies) = *tally;
-    ARRAY_SORT(tallies, compare_tallies);
-    uint32_t creator = 0, base = 0;
-    ARRAY_EACH (tally, tallies) {
-        if (tally->key.creator != creator)
-            base = node_of(&builder, 0, creator = tally->key.creator);
-        add_tally(&builder, base, tally);
-    }
-    call_tree_sum(&context->tree);
-    merge_stacks(context);
-
-    void *arrays[] = {tallies.items, builder.placed, builder.pending.items, builder.site_rows.items,
-                      builder.frame_places.items};
-    for (size_t i = 0; i < COUNT_OF(arrays); i++)
-        free(arrays[i]);
-    map_clear(&builder.places);
+    context_make_of(context, profile, profile->metric, by_line);
 }
 
 void context_free(struct context *context)

@@ -7,12 +7,9 @@ void profile_start(struct profile *profile, struct recording *recording, const s
 
 void profile_take(struct profile *profile, const struct sample *sample)
 {
-    if (!profile->metric && metric_is(sample->metric, profile->filter->metric))
-        profile->metric = sampling_metric(profile->recording->sampling, profile->filter->metric);
-    if (sample->metric != profile->metric)
-        return;
-    struct sample_tally key = {{profile->filter->creators ? sample->creator : 0, sample->call, sample->path}};
-    ((struct sample_tally *)map_get(&profile->tallies, &key))->weight += sample->weight;
+    struct sample_tally key = {
+        {profile->filter->creators ? sample->creator : 0, sample->call, sample->path, sample->metric->index}};
+    sum_add(&((struct sample_tally *)map_get(&profile->tallies, &key))->weight, sample->weight);
 }
 
 void profile_finish(struct profile *profile)

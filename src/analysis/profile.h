@@ -1,4 +1,4 @@
-/* The samples of one metric, added up over threads and processes. */
+/* The samples of each metric, added up over threads and processes. */
 #pragma once
 
 #include "analysis/call_tree.h"
@@ -45,7 +45,7 @@ typedef ARRAY(struct task_code) task_codes;
 struct profile {
     struct recording *recording;
     const struct filter *filter;
-    const struct metric *metric; /* the filter's, or NULL while none has that name */
+    const struct metric *metric; /* the filter's, or NULL if none has that name; set by profile_finish() */
     struct map tallies;
 };
 
@@ -56,8 +56,17 @@ void profile_finish(struct profile *profile);
 void profile_free(struct profile *profile);
 
 /* context.c */
+/* Of the filter's metric, or of any. */
 void context_make(struct context *context, const struct profile *profile, bool by_line);
+void context_make_of(struct context *context, const struct profile *profile, const struct metric *metric,
+                     bool by_line);
 void context_free(struct context *context);
+
+/* Starts an empty context, and finds its nodes for single calls. Their sites must have names. */
+struct builder *builder_new(struct context *context, struct recording *recording, bool by_line);
+/* The node that a sample is charged to. `creator` is 0 unless threads hang under their creators. */
+uint32_t builder_node(struct builder *builder, uint32_t creator, uint32_t call);
+void builder_free(struct builder *builder);
 
 /* The places with any weight, by their own. The caller frees the items. */
 place_rows context_flat(const struct context *context);
@@ -69,6 +78,7 @@ void task_codes_free(task_codes *tasks);
 struct sample_tally {
     struct {
         uint32_t creator, call, path;
+        uint32_t metric; /* its index */
     } key;
-    long double weight;
+    struct sum weight;
 };

@@ -30,6 +30,7 @@ static struct metric *add_metric(struct recording *recording, struct metric mode
 {
     struct metric *metric = *ARRAY_ADD(recording->sampling->metrics) = memory_get(sizeof *metric);
     *metric = model;
+    metric->index = (uint32_t)recording->sampling->metrics.count - 1;
     return metric;
 }
 
@@ -59,7 +60,34 @@ void sampling_free(struct sampling *sampling)
     map_clear(&sampling->named_metrics);
     trie_free(&sampling->paths);
     free(sampling->calls.items);
+    free(sampling->heap_rows.items);
     free(sampling);
+}
+
+void sampling_settle(struct sampling *sampling)
+{
+    ARRAY_EACH (metric, sampling->metrics) {
+        (*metric)->total = sum_value(&(*metric)->total_sum);
+        (*metric)->unsampled = sum_value(&(*metric)->unsampled_sum);
+    }
+}
+
+uint32_t sampling_call(struct sampling *sampling, uint32_t parent, const struct site *site)
+{
+    if (sampling->calls.count == UINT32_MAX)
+        return parent;
+    uint32_t call = trie_child(&sampling->paths, parent, site->index);
+    struct call *all = ARRAY_REACH(sampling->calls, (size_t)call + 1);
+    all[call] = (struct call){site, all[parent].partial};
+    return call;
+}
+
+struct metric *sampling_named_metric(struct recording *recording, const struct text *name)
+{
+    struct known_metric *known = map_get(&recording->sampling->named_metrics, &name);
+    if (!known->metric)
+        known->metric = add_metric(recording, (struct metric){name, &no_text});
+    return known->metric;
 }
 
 bool metric_is(const struct metric *metric, const char *name)
@@ -102,6 +130,7 @@ void calls_finish(struct replay *replay)
 {
     struct calls *calls = &replay->calls;
     replay->recording->sampling->bystanders += calls->sampled && !replay->domains.count;
+    sampling_settle(replay->recording->sampling);
     free(calls->space.mappings.items);
     map_clear(&calls->pages);
     map_clear(&calls->jit_sites);
@@ -124,15 +153,12 @@ static uint32_t call_of(struct replay *replay, uint64_t node)
 static uint32_t define(struct replay *replay, uint64_t node, uint32_t parent, const struct site *site)
 {
     struct calls *calls = &replay->calls;
-    struct sampling *sampling = replay->recording->sampling;
-    if (node < NODE_FIRST_DEFINED || sampling->calls.count == UINT32_MAX)
+    if (node < NODE_FIRST_DEFINED)
         return parent;
     if (!calls->last_page || calls->last_page->key != node / PAGE_NODES)
         calls->last_page = map_get(&calls->pages, &(uint64_t){node / PAGE_NODES});
-    uint32_t call = trie_child(&sampling->paths, parent, site->index);
-    struct call *all = ARRAY_REACH(sampling->calls, (size_t)call + 1);
-    all[call] = (struct call){site, all[parent].partial};
-    return calls->last_page->calls[node % PAGE_NODES] = call;
+    return calls->last_page->calls[node % PAGE_NODES] =
+               sampling_call(replay->recording->sampling, parent, site);
 }
 
 /* Each row of the table gives the line of the code up to its offset. */
@@ -200,15 +226,12 @@ static struct metric *metric_of(struct replay *replay, uint64_t name, const stru
     struct recording *recording = replay->recording;
     if (!name)
         return recording->sampling->metrics.items[0];
-    const struct text *text = string_text(replay, name);
-    struct known_metric *known = map_get(&recording->sampling->named_metrics, &text);
-    if (!known->metric)
-        known->metric = add_metric(recording, (struct metric){text, &no_text});
+    struct metric *metric = sampling_named_metric(recording, string_text(replay, name));
     if (definition) {
-        known->metric->unit = pool_intern(&recording->pool, definition->data);
-        known->metric->real |= definition->variant & 1;
+        metric->unit = pool_intern(&recording->pool, definition->data);
+        metric->real |= definition->variant & 1;
     }
-    return known->metric;
+    return metric;
 }
 
 /* NULL if it left no record of its own. */
@@ -238,8 +261,9 @@ static void count_sample(struct replay *replay, struct metric *metric, const str
 {
     bool counts = !(sample->flags & SAMPLE_ADDITION);
     metric->real |= sample->flags & SAMPLE_REAL;
-    metric->total += sample->weight;
-    metric->unsampled += sample->call == NODE_UNSAMPLED ? sample->weight : 0;
+    sum_add(&metric->total_sum, sample->weight);
+    if (sample->call == NODE_UNSAMPLED)
+        sum_add(&metric->unsampled_sum, sample->weight);
     metric->count += counts;
     metric->timed += counts && !(sample->flags & SAMPLE_SYNCHRONOUS);
     metric->partial += counts && replay->recording->sampling->calls.items[sample->call].partial;

@@ -2,7 +2,9 @@
 #pragma once
 
 #include "host/trie.h"
+#include "reader/heap.h"
 #include "reader/space.h"
+#include "reader/sum.h"
 
 /* A node of a sampled path. Processes share those of equal paths. The first are the predefined nodes, under
  * their own ids. */
@@ -14,9 +16,12 @@ struct call {
 struct metric {
     const struct text *name, *unit;
     bool real;
+    uint32_t index; /* in the recording's metrics */
+    double grain;   /* the weight that a random sample stands for, where the count does not tell; or 0 */
     /* Of the samples that the filters let through. Integers are exact up to 2^64. */
     uint64_t count, partial, timed; /* `timed` ones came from the sampler, not from a call */
-    long double total, unsampled;
+    struct sum total_sum, unsampled_sum;
+    long double total, unsampled; /* as of sampling_settle() */
 };
 
 struct sample {
@@ -37,6 +42,7 @@ struct sampling {
     uint64_t rate; /* the highest that was asked for, or 0 */
     const struct text *source;
     size_t bystanders; /* processes that were sampled, and made no ITT call */
+    ARRAY(struct heap_row) heap_rows;
 };
 
 /* The state of one process. */
@@ -53,6 +59,11 @@ struct stack;
 /* The recording's; made at the first call. */
 struct sampling *sampling_of(struct recording *recording);
 void sampling_free(struct sampling *sampling);
+/* Sets the metrics' totals, once reading or merging is over. */
+void sampling_settle(struct sampling *sampling);
+/* These two find or add. */
+uint32_t sampling_call(struct sampling *sampling, uint32_t parent, const struct site *site);
+struct metric *sampling_named_metric(struct recording *recording, const struct text *name);
 /* A `name` of NULL stands for CPU time. */
 bool metric_is(const struct metric *metric, const char *name);
 /* NULL if no process that was read defines it. */

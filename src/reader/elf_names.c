@@ -24,6 +24,13 @@ static bool is_better(const struct symbol *a, const struct symbol *b)
     return a_marks != b_marks ? a_marks < b_marks : strcspn(a->name, "@") < strcspn(b->name, "@");
 }
 
+static bool is_wanted_type(const struct origin *origin, int type, bool local)
+{
+    if (origin->key.kind == ORIGIN_DATA)
+        return type == STT_OBJECT;
+    return type == STT_FUNC || type == STT_GNU_IFUNC || (type == STT_NOTYPE && !local);
+}
+
 static bool read_table(const struct origin *origin, Elf *elf, const char *table, struct candidates *all)
 {
     GElf_Shdr header;
@@ -31,10 +38,9 @@ static bool read_table(const struct origin *origin, Elf *elf, const char *table,
     Elf_Data *data = elf_getdata(binary_section(elf, table, &header), NULL);
     const struct wanted *first = origin->wanted.items, *last = first + origin->wanted.count - 1;
     for (int i = 0; data && gelf_getsym(data, i, &raw); i++) {
-        int type = GELF_ST_TYPE(raw.st_info);
         struct symbol symbol = {NULL, raw.st_value, raw.st_size, GELF_ST_BIND(raw.st_info) == STB_LOCAL};
-        if ((type != STT_FUNC && type != STT_GNU_IFUNC && (type != STT_NOTYPE || symbol.local)) ||
-            raw.st_shndx == SHN_UNDEF || raw.st_shndx == SHN_ABS || symbol.start > last->address)
+        if (!is_wanted_type(origin, GELF_ST_TYPE(raw.st_info), symbol.local) || raw.st_shndx == SHN_UNDEF ||
+            raw.st_shndx == SHN_ABS || symbol.start > last->address)
             continue;
         const struct wanted *next = wanted_from(origin, symbol.start);
         struct symbol *before = &all[next - first].before;
@@ -138,12 +144,22 @@ static uint64_t function_start(const Elf_Data *index, uint64_t index_address, ui
     return next ? row_start(index, index_address, next - 1) : 0;
 }
 
-void elf_names_read(struct origin *origin, Elf *code, Elf *debug, struct pool *pool)
+static void name_variables(struct origin *origin, const struct candidates *each, struct pool *pool)
 {
-    struct candidates *all = memory_get(origin->wanted.count * sizeof *all), *each = all;
-    if (!read_table(origin, debug, ".symtab", all) && !read_table(origin, code, ".symtab", all))
-        read_table(origin, code, ".dynsym", all);
+    const char *last = NULL;
+    ARRAY_EACH (wanted, origin->wanted) {
+        const struct symbol *symbol = &each++->around;
+        if (symbol->name)
+            wanted->function = symbol->name == last
+                                   ? wanted[-1].function
+                                   : pool_format(pool, "[static] %s", plain_name(pool, symbol->name)->data);
+        wanted->site->size = symbol->size;
+        last = symbol->name;
+    }
+}
 
+static void name_functions(struct origin *origin, Elf *code, const struct candidates *each, struct pool *pool)
+{
     GElf_Shdr header = {0};
     const Elf_Data *index = elf_rawdata(binary_section(code, ".eh_frame_hdr", &header), NULL);
     struct symbol before = {0};
@@ -160,9 +176,20 @@ void elf_names_read(struct origin *origin, Elf *code, Elf *debug, struct pool *p
             wanted->function = pool_format(pool, "%s+0x%lx", origin->module->data, start);
         last = name;
     }
-    free(all);
 
     static const char *const stubs[] = {".plt", ".plt.sec", ".plt.got"};
     for (size_t i = 0; i < COUNT_OF(stubs); i++)
         name_stubs(origin, code, stubs[i], pool);
+}
+
+void elf_names_read(struct origin *origin, Elf *code, Elf *debug, struct pool *pool)
+{
+    struct candidates *all = memory_get(origin->wanted.count * sizeof *all);
+    if (!read_table(origin, debug, ".symtab", all) && !read_table(origin, code, ".symtab", all))
+        read_table(origin, code, ".dynsym", all);
+    if (origin->key.kind == ORIGIN_DATA)
+        name_variables(origin, all, pool);
+    else
+        name_functions(origin, code, all, pool);
+    free(all);
 }

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "format/heap.h"
 #include "format/record.h"
 #include "os/process.h"
 #include "reader/names_file.h"
@@ -25,6 +26,11 @@ struct scan {
     ARRAY(struct finding) findings;
 };
 
+static bool is_of_variable(const struct event *event)
+{
+    return (event->type == REC_TOUCH || event->type == REC_DATA_SAMPLE) && event->variant & DATA_STATIC;
+}
+
 static void scan_chunk(struct scan *scan, const struct located_chunk *located)
 {
     size_t size = index_read(&scan->index, located, &scan->buffer);
@@ -40,7 +46,8 @@ static void scan_chunk(struct scan *scan, const struct located_chunk *located)
         if (!(next = record_get(at, end, &event, &delta)))
             break;
         ticks += delta;
-        if (event.type != REC_MAPPING && event.type != REC_NODES && event.type != REC_FUNCTION)
+        if (event.type != REC_MAPPING && event.type != REC_NODES && event.type != REC_FUNCTION &&
+            !is_of_variable(&event))
             continue;
         size_t length = (size_t)(next - at);
         struct finding found = {ticks, scan->findings.count, length,
@@ -69,6 +76,8 @@ static void want_addresses(struct scan *scan)
             symbols_function(scan->index.recording->symbols, &event);
         else if (event.type == REC_MAPPING)
             space_map(&space, &event, timeline_time(&timeline, found->ticks));
+        else if (is_of_variable(&event))
+            space_variable(&space, event.address);
         else
             for (uint64_t address = 0; next_address(&event.data, &address);)
                 space_site(&space, space_find(&space, address), address);

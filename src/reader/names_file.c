@@ -73,7 +73,8 @@ static bool load_site(struct loader *loader, const struct event *event)
         return false;
     symbols_site(loader->symbols, loader->origin, event->address,
                  memcpy(pool_get(&loader->symbols->recording->pool, size), loader->frames.items, size),
-                 (uint32_t)loader->frames.count);
+                 (uint32_t)loader->frames.count)
+        ->size = event->size;
     return true;
 }
 
@@ -212,7 +213,7 @@ static void put_origin(void *context, const struct origin *origin)
             at = varint_put(at, string_id(writer, frame->function));
             at = varint_put(varint_put(at, string_id(writer, frame->file)), frame->line);
         }
-        put_record(writer, &(struct event){NAMES_SITE, .address = wanted->address,
+        put_record(writer, &(struct event){NAMES_SITE, .address = wanted->address, .size = site->size,
                                            .data = {(const char *)start, (size_t)(at - start)}});
     }
 }

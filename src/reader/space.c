@@ -67,6 +67,21 @@ const struct site *space_site(struct space *space, const struct mapping *mapping
                         mapping ? address - mapping->bias : address, NULL, 0);
 }
 
+const struct site *space_variable(struct space *space, uint64_t address)
+{
+    const struct mapping *mapping = space_find(space, address);
+    if (!mapping)
+        return NULL;
+    struct symbols *symbols = space->index->recording->symbols;
+    const struct origin *code = mapping->origin;
+    struct origin *data =
+        symbols_origin(symbols, (struct origin_key){code->key.path, code->key.build, ORIGIN_DATA});
+    data->build_id = code->build_id;
+    data->image = code->image;
+    data->wall_ns = code->wall_ns;
+    return symbols_site(symbols, data, address - mapping->bias, NULL, 0);
+}
+
 bool next_address(struct text *data, uint64_t *address)
 {
     if (!data->length)

@@ -77,12 +77,14 @@ static bool is_ours(const struct origin *origin)
            (strncmp(name, "libittprof.so", 13) == 0 || strncmp(name, "libittprof-", 11) == 0);
 }
 
-const struct site *symbols_site(struct symbols *symbols, struct origin *origin, uint64_t address,
-                                const struct frame *frames, uint32_t frame_count)
+struct site *symbols_site(struct symbols *symbols, struct origin *origin, uint64_t address,
+                          const struct frame *frames, uint32_t frame_count)
 {
     struct known_site *known = map_get(&origin->sites, &address);
     if (!known->site) {
         known->site = symbols_new_site(symbols, origin->module, frames, frame_count);
+        known->site->origin = origin;
+        known->site->address = address;
         known->site->ours = !frames && is_ours(origin);
         if (!frames && !known->site->ours)
             *ARRAY_ADD(origin->wanted) = (struct wanted){address, known->site};
@@ -113,6 +115,8 @@ static const struct text *function_of(struct pool *pool, const struct origin *or
 {
     if (wanted->function)
         return wanted->function;
+    if (origin->key.kind == ORIGIN_DATA)
+        return pool_format(pool, "[static] %s", origin->module->data);
     return origin->key.kind == ORIGIN_PERF_MAP
                ? pool_intern(pool, TEXT("[unknown]"))
                : pool_format(pool, "%s+0x%lx", origin->module->data, wanted->address);
@@ -149,16 +153,29 @@ static void resolve(struct recording *recording, struct origin *origin)
     pool_clear(&scratch);
 }
 
+static int compare_origins(const void *left, const void *right)
+{
+    const struct origin_key *a = left, *b = right;
+    int order = text_compare(a->path, b->path);
+    order = order ? order : ORDER(a->build, b->build);
+    return order ? order : ORDER(a->kind, b->kind);
+}
+
+/* In the order of their paths, so that messages come alike in every run. */
 void symbols_resolve(struct symbols *symbols, unsigned kinds,
                      void (*resolved)(void *context, const struct origin *origin), void *context)
 {
-    MAP_EACH (struct known_origin, known, &symbols->origins) {
+    ARRAY(struct known_origin) chosen = {0};
+    MAP_EACH (struct known_origin, known, &symbols->origins)
+        if (known->origin->wanted.count && kinds >> known->key.kind & 1)
+            *ARRAY_ADD(chosen) = *known;
+    ARRAY_SORT(chosen, compare_origins);
+    ARRAY_EACH (known, chosen) {
         struct origin *origin = known->origin;
-        if (!origin->wanted.count || !(kinds >> origin->key.kind & 1))
-            continue;
         resolve(symbols->recording, origin);
         if (resolved && !origin->missing)
             resolved(context, origin);
         origin->wanted.count = 0;
     }
+    free(chosen.items);
 }

@@ -9,13 +9,16 @@ struct frame {
     uint32_t line;
 };
 
-/* An instruction. */
+/* An instruction, or a byte of a static variable. */
 struct site {
     const struct text *module;
     const struct frame *frames; /* its function, then those inlined there; NULL until it is resolved */
     uint32_t frame_count;
-    uint32_t index; /* counts the recording's sites from 0 */
-    bool ours;      /* in one of ittprof's libraries, and without frames */
+    uint32_t index;        /* counts the recording's sites from 0 */
+    bool ours;             /* in one of ittprof's libraries, and without frames */
+    struct origin *origin; /* or NULL */
+    uint64_t address;      /* in its origin */
+    uint64_t size;         /* of the variable, or 0 */
 };
 
 /* These numbers are stored in names files. */
@@ -23,6 +26,7 @@ enum origin_kind {
     ORIGIN_CODE,     /* an ELF file or image, by the addresses that it was linked for */
     ORIGIN_ENTRIES,  /* the same, where only the function is wanted */
     ORIGIN_PERF_MAP, /* a process's perf-PID.map */
+    ORIGIN_DATA,     /* an ELF file's variables */
 };
 
 /* One address, while its origin is being read. */
@@ -74,8 +78,8 @@ void symbols_free(struct symbols *symbols);
 
 struct origin *symbols_origin(struct symbols *symbols, struct origin_key key);
 /* A new site is wanted until symbols_resolve(), unless `frames` are given for it. Those must last. */
-const struct site *symbols_site(struct symbols *symbols, struct origin *origin, uint64_t address,
-                                const struct frame *frames, uint32_t frame_count);
+struct site *symbols_site(struct symbols *symbols, struct origin *origin, uint64_t address,
+                          const struct frame *frames, uint32_t frame_count);
 /* A site that is in no origin. */
 struct site *symbols_new_site(struct symbols *symbols, const struct text *module, const struct frame *frames,
                               uint32_t frame_count);
@@ -86,7 +90,7 @@ const struct site *symbols_function(struct symbols *symbols, const struct event 
  * it is called for each origin that could be read, while its sites are still listed as wanted. */
 void symbols_resolve(struct symbols *symbols, unsigned kinds,
                      void (*resolved)(void *context, const struct origin *origin), void *context);
-enum { ALL_ORIGINS = 1 << ORIGIN_CODE | 1 << ORIGIN_ENTRIES | 1 << ORIGIN_PERF_MAP };
+enum { ALL_ORIGINS = 1 << ORIGIN_CODE | 1 << ORIGIN_ENTRIES | 1 << ORIGIN_PERF_MAP | 1 << ORIGIN_DATA };
 
 /* The first that is at `address` or after it, or the end. They are sorted while their origin is read. */
 struct wanted *wanted_from(const struct origin *origin, uint64_t address);
