@@ -7,6 +7,9 @@
 #include <stdint.h>
 
 #define XPTI_INVALID_ID UINT32_MAX /* of a string or an object, and an unknown line or column */
+/* What a dispatcher writes into a payload that has none. */
+#define XPTI_UNKNOWN_NAME "<unknown-function>"
+#define XPTI_UNKNOWN_FILE "<unknown-file>"
 
 /* clang-format off */
 #define XPTI_RESULTS(X) \

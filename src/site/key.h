@@ -24,16 +24,29 @@ static inline void site_key_add_address(struct site_key *key, const void *addres
     }
 }
 
-/* Any pointer may be NULL. A line or column that is not known is 0 or XPTI_INVALID_ID. */
+/* A line or column that is not known is 0 or XPTI_INVALID_ID. */
+static ALWAYS_INLINE uint32_t site_position(uint32_t number)
+{
+    return number == XPTI_INVALID_ID ? 0 : number;
+}
+
+/* A dispatcher puts a word in the place of what is absent, which must not make it another site. */
+static ALWAYS_INLINE struct text site_text(const char *string, struct text placeholder)
+{
+    struct text text = text_of(string);
+    return text_equal(text, placeholder) ? TEXT("") : text;
+}
+
+/* Any pointer may be NULL. */
 static ALWAYS_INLINE struct site_key site_key_of(const char *name, const char *back_trace, const char *file,
                                                  uint32_t line, uint32_t column, const void *address)
 {
     struct site_key key = {
-        .file = text_of(file),
-        .name = text_of(name),
+        .file = site_text(file, TEXT(XPTI_UNKNOWN_FILE)),
+        .name = site_text(name, TEXT(XPTI_UNKNOWN_NAME)),
         .back_trace = text_of(back_trace),
-        .line = line == XPTI_INVALID_ID ? 0 : line,
-        .column = column == XPTI_INVALID_ID ? 0 : column,
+        .line = site_position(line),
+        .column = site_position(column),
     };
     if (address)
         site_key_add_address(&key, address);

@@ -1,0 +1,16 @@
+/* All the dispatcher's locks. Only writers take them, and none is held while a subscriber runs.
+ * They nest in the order of their numbers, and a fork takes them all. */
+#pragma once
+
+#include "base/base.h"
+
+enum { CACHE_LINE = 64 };
+enum {
+    STRIPES = 32,
+    LOCK_STREAMS = STRIPES,
+    LOCK_MEMORY,
+    LOCK_COUNT
+}; /* a thread holds one stripe at most */
+
+void lock(unsigned number);
+void unlock(unsigned number);

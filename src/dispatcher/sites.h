@@ -1,0 +1,37 @@
+/* The table of sites, by universal ID. */
+#pragma once
+
+#include "dispatcher/table.h"
+#include "format/site_id.h"
+#include "format/xpti_abi.h"
+
+struct site {
+    struct xpti_payload
+        payload; /* all its events point at it; `internal` is the ID, and `uid` has the strings */
+    struct xpti_event *event; /* the one that stands for the site, made when first asked for */
+    uint64_t offset;
+    uint32_t module; /* a string */
+    uint64_t visits;
+};
+
+extern struct table sites;
+
+/* Finds or adds. NULL for a payload that says nothing, and without memory. */
+struct site *site_of(const struct xpti_payload *payload);
+
+static ALWAYS_INLINE bool site_has_id(const void *site, const void *id)
+{
+    return ((const struct site *)site)->payload.internal == *(const uint64_t *)id;
+}
+
+static ALWAYS_INLINE struct site *site_find(uint64_t id)
+{
+    uint32_t place = table_find(&sites, id, site_has_id, &id);
+    return place ? arena_at(ARENA_DATA, place) : NULL;
+}
+
+/* Counts from 1. */
+static ALWAYS_INLINE uint64_t site_count_visit(struct site *site)
+{
+    return __atomic_add_fetch(&site->visits, 1, __ATOMIC_RELAXED);
+}

@@ -1,0 +1,183 @@
+#include "dispatcher/subscribers.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+
+#include "base/parse.h"
+#include "dispatcher/exports.h"
+#include "dispatcher/heap.h"
+#include "dispatcher/locks.h"
+#include "dispatcher/streams.h"
+#include "os/signals.h"
+#include "os/warn.h"
+
+struct subscriber {
+    const struct subscriber *next;
+    xpti_trace_init *init;
+    xpti_trace_finish *finish;
+};
+
+enum tracing tracing;
+
+static const struct subscriber end_of_list;
+static const struct subscriber *subscribers; /* NULL until they are loaded */
+static _Thread_local bool loading __attribute__((tls_model("initial-exec")));
+static unsigned users;
+static bool framework_began, framework_ended;
+
+static void complain(const char *path, const char *cause)
+{
+    sigset_t all, before;
+    sigfillset(&all);
+    signals_mask(SIG_BLOCK, &all, &before);
+    lock(LOCK_STREAMS);
+    warn_prepare(); /* each subscriber gets its own warning */
+    warn_once("cannot load the XPTI subscriber %s: %s", path, cause);
+    unlock(LOCK_STREAMS);
+    signals_mask(SIG_SETMASK, &before, NULL);
+}
+
+/* Binds at once, since a symbol that is missing later would end the program. */
+static bool open_subscriber(const char *path, struct subscriber *subscriber)
+{
+    void *library = dlopen(path, RTLD_NOW);
+    if (!library) {
+        complain(path, dlerror());
+        return false;
+    }
+    subscriber->init = (xpti_trace_init *)dlsym(library, "xptiTraceInit");
+    subscriber->finish = (xpti_trace_finish *)dlsym(library, "xptiTraceFinish");
+    if (subscriber->init && subscriber->finish)
+        return true;
+    complain(path,
+             subscriber->init ? "it does not export xptiTraceFinish" : "it does not export xptiTraceInit");
+    dlclose(library);
+    dlerror(); /* the program must not find our failure there */
+    return false;
+}
+
+static void append(const struct subscriber **list, const char *path)
+{
+    struct subscriber opened = {.next = &end_of_list};
+    if (!open_subscriber(path, &opened))
+        return;
+    for (; *list != &end_of_list; list = (const struct subscriber **)&(*list)->next)
+        if ((*list)->init == opened.init)
+            return;
+    uint32_t place = arena_get(ARENA_DATA, sizeof opened);
+    if (place)
+        *list = memcpy(arena_at(ARENA_DATA, place), &opened, sizeof opened);
+    else
+        complain(path, strerror(ENOMEM));
+}
+
+static const struct subscriber *load_all(void)
+{
+    const struct subscriber *list = &end_of_list;
+    const char *setting = getenv("XPTI_TRACE_ENABLE"), *paths = getenv("XPTI_SUBSCRIBERS");
+    bool enabled = true;
+    if (!paths || (setting && *setting && !(parse_switch(setting, &enabled) && enabled)))
+        return list;
+    for (size_t length; *(paths += strspn(paths, ",")); paths += length) {
+        char path[PATH_MAX] = "";
+        length = strcspn(paths, ",");
+        memcpy(path, paths, MIN(length, sizeof path - 1));
+        if (length < sizeof path)
+            append(&list, path);
+        else
+            complain("in XPTI_SUBSCRIBERS", strerror(ENAMETOOLONG));
+    }
+    return list;
+}
+
+/* Threads that come at once each load the same libraries, and the first list stands. Waiting for one another
+ * could deadlock, since one of them may be in a constructor and hold the loader's lock. */
+static const struct subscriber *all_subscribers(void)
+{
+    const struct subscriber *list = LOAD(subscribers, ACQUIRE), *first = NULL;
+    if (list || loading) /* a subscriber's constructor is calling */
+        return list ? list : &end_of_list;
+    int error = errno;
+    loading = true;
+    list = load_all();
+    loading = false;
+    errno = error;
+    /* Publishes the list, or acquires the first. */
+    return __atomic_compare_exchange_n(&subscribers, &first, list, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE)
+               ? list
+               : first;
+}
+
+COLD bool tracing_decide(void)
+{
+    enum tracing wanted = all_subscribers() == &end_of_list ? TRACING_OFF : TRACING_ON;
+    enum tracing undecided = TRACING_UNDECIDED;
+    if (!loading)
+        __atomic_compare_exchange_n(&tracing, &undecided, wanted, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+    return LOAD(tracing, RELAXED) == TRACING_ON;
+}
+
+static void subscribers_init(const char *stream, uint32_t major, uint32_t minor, const char *version)
+{
+    for (const struct subscriber *each = all_subscribers(); each != &end_of_list; each = each->next)
+        each->init(major, minor, version, stream);
+}
+
+void subscribers_finish(const char *stream)
+{
+    for (const struct subscriber *each = all_subscribers(); each != &end_of_list; each = each->next)
+        each->finish(stream);
+}
+
+static bool is_first_time(bool *done)
+{
+    return !__atomic_exchange_n(done, true, __ATOMIC_RELAXED);
+}
+
+void xptiFrameworkInitialize(void)
+{
+    __atomic_add_fetch(&users, 1, __ATOMIC_RELAXED);
+    tracing_is_on();
+}
+
+/* After its last user nothing more reaches the subscribers, whose destructors may be about to run. */
+void xptiFrameworkFinalize(void)
+{
+    unsigned count = LOAD(users, RELAXED);
+    while (count &&
+           !__atomic_compare_exchange_n(&users, &count, count - 1, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+        ;
+    if (count == 1)
+        xptiReset();
+}
+
+/* As with Intel's, the framework's own stream begins before the first stream and ends before the first to
+ * end. */
+enum xpti_result xptiInitialize(const char *stream, uint32_t major, uint32_t minor, const char *version)
+{
+    if (is_first_time(&framework_began))
+        subscribers_init(FRAMEWORK_STREAM_NAME, 1, 0, "1.0.0");
+    if (!stream || !version)
+        return XPTI_INVALIDARG;
+    subscribers_init(stream, major, minor, version);
+    return XPTI_SUCCESS;
+}
+
+void xptiFinalize(const char *stream)
+{
+    if (LOAD(framework_began, RELAXED) && is_first_time(&framework_ended))
+        subscribers_finish(FRAMEWORK_STREAM_NAME);
+    xptiUnregisterStream(stream);
+}
+
+bool xptiTraceEnabled(void)
+{
+    return tracing_is_on();
+}
+
+void xptiForceSetTraceEnabled(bool enabled)
+{
+    STORE(tracing, enabled ? TRACING_ON : TRACING_OFF, RELAXED);
+}

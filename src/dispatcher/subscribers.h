@@ -1,0 +1,18 @@
+/* The libraries that XPTI_SUBSCRIBERS names. They are loaded when first needed, and never unloaded. */
+#pragma once
+
+#include "base/base.h"
+
+enum tracing { TRACING_UNDECIDED, TRACING_OFF, TRACING_ON };
+extern enum tracing tracing;
+
+/* Returns whether tracing is on. */
+bool tracing_decide(void);
+/* Calls xptiTraceFinish of each. */
+void subscribers_finish(const char *stream);
+
+static ALWAYS_INLINE bool tracing_is_on(void)
+{
+    enum tracing now = LOAD(tracing, RELAXED);
+    return likely(now == TRACING_ON) || (now == TRACING_UNDECIDED && tracing_decide());
+}
