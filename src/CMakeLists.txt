@@ -27,13 +27,13 @@ function(part name type)
   target_link_libraries(ip_${name} PUBLIC ip_flags)
 endfunction()
 
-part(common STATIC base/*.c os/*.[cS] format/*.c run/*.c pairing/*.c export/*_line.c export/json_flows.c)
+part(common STATIC base/*.c os/*.[cS] os/posix/*.c os/linux/*.[cS] format/*.c run/*.c pairing/*.c export/*_line.c export/json_flows.c)
 part(guest OBJECT recorder/*.c sources/itt/*.c sources/jit/jit.c)
 part(store OBJECT store/*.c)
 part(unwind OBJECT unwind/*.c)
 part(sampler OBJECT sources/sampler/*.c sources/heap/*.c sources/xpti/*.c sources/tracepoint/*.c)
-part(host STATIC host/output.c host/pool.c host/trie.c reader/*.c analysis/*.c export/export*.c)
-target_link_libraries(ip_host PUBLIC ip_common PkgConfig::DW ${DEFLATE} stdc++)
+part(host STATIC host/output.c host/pool.c host/trie.c host/progress.c host/terminal.c reader/*.c analysis/*.c export/export*.c)
+target_link_libraries(ip_host PUBLIC ip_common PkgConfig::DW ${DEFLATE} stdc++ pthread m)
 target_sources(ip_host INTERFACE host/host.c) # the allocator, which the common part calls too
 
 # A library that is loaded into other programs: bound at once, never unloaded, and needing only libc.

@@ -28,13 +28,17 @@ static inline uint64_t clock_rough(void)
 #endif
 }
 
-/* Keeps the processor from reading the counter before the loads that come first have their values. */
+/* Keeps the processor from reading the counter before the loads that come first have their values. The next
+ * reading is then later than any that another thread took before storing them. */
 static inline void clock_fence(void)
 {
 #if defined(__x86_64__)
     __builtin_ia32_lfence();
 #else
     __asm__ volatile("dsb ld; isb" ::: "memory");
+    /* This counter may stand still for 40 ns. */
+    for (uint64_t ticks = clock_counter(); clock_counter() == ticks;)
+        continue;
 #endif
 }
 
@@ -51,6 +55,8 @@ void clock_sleep(uint64_t ns);
 
 enum { CLOCK_STAMP_SIZE = 16 };
 
+/* The seconds by which local time is ahead of UTC. */
+int64_t clock_zone_offset(void);
 /* Looks up the time zone for clock_stamp(), which is then safe in a signal handler and after a fork. */
 void clock_learn_zone(void);
 /* The local time as YYYYMMDD_HHMMSS. */

@@ -1,57 +1,8 @@
 #include "os/file.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <sys/resource.h>
-#include <sys/stat.h>
-#include <sys/statvfs.h>
-#include <sys/uio.h>
-#include <unistd.h>
-
-size_t file_read(const char *path, void *data, size_t size)
-{
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0)
-        return 0;
-    size_t done = 0;
-    for (ssize_t got; done < size && (got = read(descriptor, (char *)data + done, size - done)) > 0;)
-        done += (size_t)got;
-    close(descriptor);
-    return done;
-}
-
-size_t file_read_text(const char *path, char *text, size_t size)
-{
-    size_t length = file_read(path, text, size - 1);
-    text[length] = 0;
-    return length;
-}
-
-size_t file_write_at(int descriptor, const void *data, size_t size, uint64_t offset)
-{
-    size_t done = 0;
-    while (done < size) {
-        ssize_t wrote = pwrite(descriptor, (const char *)data + done, size - done, (off_t)(offset + done));
-        if (wrote <= 0)
-            break;
-        done += (size_t)wrote;
-    }
-    return done;
-}
-
-bool file_append_copies(int descriptor, struct text block, size_t size)
-{
-    for (ssize_t wrote = 1; size && wrote > 0; size -= (size_t)MAX(wrote, 0)) {
-        struct iovec copies[32];
-        int count = 0;
-        for (size_t left = size; left && count < (int)COUNT_OF(copies); left -= copies[count++].iov_len)
-            copies[count] = (struct iovec){(void *)block.data, MIN(left, block.length)};
-        wrote = pwritev2(descriptor, copies, count, 0, RWF_APPEND);
-    }
-    return !size;
-}
 
 bool path_format(char *path, const char *format, ...)
 {
@@ -64,107 +15,9 @@ bool path_format(char *path, const char *format, ...)
     return length < PATH_MAX;
 }
 
-bool path_absolute(char *absolute, const char *path)
+uint64_t disk_beyond_reserve(uint64_t available, uint64_t blocks, uint64_t block_size)
 {
-    size_t length = 0;
-    if (*path != '/') {
-        if (!getcwd(absolute, PATH_MAX))
-            return false;
-        length = strlen(absolute);
-    }
-    length += (size_t)snprintf(absolute + length, PATH_MAX - length, "%s%s", length ? "/" : "", path);
-    if (length >= PATH_MAX)
-        return errno = ENAMETOOLONG, false;
-    /* A trailing slash would make lstat follow a link. */
-    while (length > 1 && (absolute[length - 1] == '/' || strcmp(absolute + length - 2, "/.") == 0))
-        absolute[--length] = 0;
-    return true;
-}
-
-bool path_is_planted(const char *path)
-{
-    struct stat status;
-    if (lstat(path, &status) != 0 || !S_ISLNK(status.st_mode) || status.st_uid == geteuid() ||
-        status.st_uid == 0)
-        return false;
-    return errno = ELOOP, true;
-}
-
-bool folder_make(const char *path)
-{
-    char part[PATH_MAX];
-    if (!path_absolute(part, path))
-        return false;
-    for (char *slash = part; (slash = strchr(slash + 1, '/')); *slash = '/') {
-        *slash = 0;
-        if ((mkdir(part, 0777) != 0 && errno != EEXIST) || path_is_planted(part))
-            return false;
-    }
-    return (mkdir(part, 0700) == 0 || errno == EEXIST) && !path_is_planted(part);
-}
-
-int file_create(struct known_file *file)
-{
-    int descriptor = open(file->path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    struct stat status;
-    if (descriptor >= 0 && fstat(descriptor, &status) == 0) {
-        file->device = status.st_dev;
-        file->inode = status.st_ino;
-    }
-    return descriptor;
-}
-
-bool file_is(const struct known_file *file, int descriptor)
-{
-    struct stat status;
-    return fstat(descriptor, &status) == 0 && status.st_dev == file->device && status.st_ino == file->inode;
-}
-
-int file_open_plain(const char *path)
-{
-    int descriptor = open(path, O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
-    struct stat status;
-    if (descriptor < 0 || (fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode)))
-        return descriptor;
-    close(descriptor);
-    return errno = EINVAL, -1;
-}
-
-int file_reopen(const struct known_file *file)
-{
-    int descriptor = file_open_plain(file->path);
-    if (descriptor < 0 || file_is(file, descriptor))
-        return descriptor;
-    close(descriptor);
-    return errno = ENOENT, -1;
-}
-
-int file_hold(const struct known_file *file)
-{
-    struct rlimit limit;
-    int low = getrlimit(RLIMIT_NOFILE, &limit) == 0 && limit.rlim_cur >= 64 ? file_reopen(file) : -1;
-    if (low < 0)
-        return -1;
-    int high = fcntl(low, F_DUPFD_CLOEXEC, (int)MIN(limit.rlim_cur, 1024) - 8);
-    if (file_is(file, low)) /* unless another thread has closed it meanwhile */
-        close(low);
-    return file_is(file, high) ? high : -1;
-}
-
-uint64_t file_size_limit(void)
-{
-    struct rlimit limit;
-    return getrlimit(RLIMIT_FSIZE, &limit) == 0 ? limit.rlim_cur : UINT64_MAX;
-}
-
-bool disk_allowance(const char *path, uint64_t *bytes)
-{
-    struct statvfs disk;
-    if (statvfs(path, &disk) != 0)
-        return false;
-    uint64_t available = disk.f_bavail * disk.f_frsize;
-    uint64_t reserve = MIN(GIB, (disk.f_blocks + 19) / 20 * disk.f_frsize);
+    uint64_t reserve = MIN(GIB, (blocks + 19) / 20 * block_size);
     /* A file system without a size, such as ramfs, reports no blocks. */
-    *bytes = disk.f_blocks == 0 ? UINT64_MAX : available - MIN(available, reserve);
-    return true;
+    return blocks == 0 ? UINT64_MAX : available - MIN(available, reserve);
 }

@@ -1,4 +1,5 @@
-/* Files, as a guest in another program has to handle them. Failures leave their cause in errno. */
+/* Files, as a guest in another program has to handle them. Failures leave their cause in errno.
+ * On Windows a descriptor is a handle, and paths are UTF-8. */
 #pragma once
 
 #include <limits.h>
@@ -17,12 +18,22 @@ struct known_file {
 size_t file_read(const char *path, void *data, size_t size);
 /* The same, with a terminating zero. */
 size_t file_read_text(const char *path, char *text, size_t size);
+/* Sets how many bytes it got, which may be fewer than `size`. */
+bool file_read_at(int descriptor, void *data, size_t size, uint64_t offset, size_t *got);
 /* Goes on after a partial write. Returns the bytes written, which is less than `size` only on failure. */
 size_t file_write_at(int descriptor, const void *data, size_t size, uint64_t offset);
 
 /* Adds copies of `block` at the end of the file, wherever that is by then, up to `size` bytes or a failure.
  */
 bool file_append_copies(int descriptor, struct text block, size_t size);
+
+bool file_size(int descriptor, uint64_t *size);
+/* Windows refuses to shorten a file that any process has mapped. */
+bool file_resize(int descriptor, uint64_t size);
+bool file_was_removed(int descriptor);
+/* Preserves errno. */
+void file_close(int descriptor);
+int file_open_to_read(const char *path);
 
 /* Both write to a buffer of PATH_MAX bytes. */
 bool path_format(char *path, const char *format, ...) PRINTF(2);
@@ -46,3 +57,5 @@ int file_open_plain(const char *path);
 uint64_t file_size_limit(void);
 /* Sets the bytes that may be written beside `path`, leaving 1 GiB or 5% of the disk, whichever is less. */
 bool disk_allowance(const char *path, uint64_t *bytes);
+/* That rule, for the file of each system. */
+uint64_t disk_beyond_reserve(uint64_t available, uint64_t blocks, uint64_t block_size);

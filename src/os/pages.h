@@ -3,6 +3,7 @@
 
 #include "base/base.h"
 
+/* The unit in which memory and files are mapped. */
 size_t page_size(void);
 /* Zeroed memory, or NULL. */
 void *pages_get(size_t size);
@@ -13,7 +14,7 @@ void *pages_get_stack(size_t size);
 /* The same, but shared with forked children. */
 void *pages_get_shared(size_t size);
 void pages_put(void *pages, size_t size);
-/* Gives the memory back and leaves zeros that can still be read. */
+/* Gives the memory back and leaves pages that can still be read: zeros, or what they held. */
 void pages_drop(void *pages, size_t size);
 /* Puts private zeros in the place of any mapping. */
 bool pages_replace(void *pages, size_t size);

@@ -21,6 +21,19 @@ bool process_is_privileged(void);
 /* How many seccomp filters it has, or 0 if the kernel does not say. */
 unsigned long process_seccomp_filters(void);
 
+uint32_t process_id(void);
+/* A variable of the environment, or NULL, also in a setuid program. The text lasts until the next call, which
+ * one thread at a time may make. */
+const char *process_variable(const char *name);
+/* Runs the handler in each child of fork(). */
+void process_on_fork(void (*in_child)(void));
+/* For a library's constructor: keeps it loaded, and runs the handler at exit if its destructor may not. */
+void process_on_exit(void (*handler)(void *), void *argument);
+/* For a library's destructor: runs the handler as late as it can, which may be at once. */
+void process_after_destructors(void (*handler)(void *), void *argument);
+/* NOLINTNEXTLINE(bugprone-reserved-identifier): unlike atexit, it can leave a handler without a library. */
+int __cxa_atexit(void (*handler)(void *), void *argument, void *library);
+
 /* Equal for processes that share CLOCK_MONOTONIC. */
 uint64_t system_boot(void);
 /* The host's name, fit for a file name. */

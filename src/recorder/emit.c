@@ -162,7 +162,7 @@ void emit(const struct event *event)
 
 void emit_unasked(const struct event *event)
 {
-    struct locals before = locals;
+    struct thread_locals before = locals;
     emit(event);
     locals.unproven = before.unproven;
     locals.has_called = before.has_called;

@@ -1,23 +1,21 @@
 #include "recorder/guest.h"
 
 #include <errno.h>
-#include <pthread.h>
 
 #include "base/memory.h"
+#include "base/mend.h"
 #include "os/pages.h"
-#include "os/process.h"
 #include "os/races.h"
-#include "os/signals.h"
 #include "os/warn.h"
 #include "recorder/arena.h"
 #include "recorder/emit.h"
 #include "recorder/sink.h"
 
-_Thread_local struct locals locals = {.lane = &closed_lane};
+THREAD_LOCAL struct thread_locals guest_locals = {.lane = &closed_lane};
 
-/* Zeroed by a fork, which is also an unlocked mutex. */
+/* Zeroed by a fork, which is also a free lock. */
 static struct image {
-    pthread_mutex_t lock;
+    struct lock lock;
     uint32_t number;
     struct list threads; /* those checked for life longest ago come first */
     uint32_t serials;
@@ -25,22 +23,43 @@ static struct image {
 
 const uint32_t *image_number;
 static uint32_t images;
-static sigset_t held_signals;
 static bool leaves_quietly;
+static void (*recover_sink)(struct thread *victim);
+
+void guard_on_abandon(void (*recover)(struct thread *victim))
+{
+    recover_sink = recover;
+}
+
+/* Names and memory are sound after each store, as they must be for a fork. What the victim owned is leaked.
+ */
+static COLD void take_over(uint32_t tid)
+{
+    struct thread *victim = NULL;
+    list_mend(&image->threads);
+    LIST_EACH (link, &image->threads) {
+        struct thread *thread = CONTAINER_OF(link, struct thread, link);
+        if (thread->tid == tid && thread != locals.thread) {
+            list_remove(&image->threads, link);
+            victim = thread;
+        }
+    }
+    if (image->number && recover_sink)
+        recover_sink(victim);
+}
 
 bool guard_enter(struct guard *guard)
 {
     if (locals.guarded || !image)
         return false;
     guard->error = errno;
-    /* A cancellation signal that is already on its way heeds only the type. */
-    pthread_setcanceltype(PTHREAD_CANCEL_DEFERRED, &guard->cancellation_type);
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &guard->cancellation);
-    signals_mask(SIG_BLOCK, &held_signals, &guard->signals);
+    interruptions_hold(&guard->before);
     locals.guarded = true;
     locals.lane = &closed_lane;
     race_checks_off();
-    pthread_mutex_lock(&image->lock);
+    uint32_t killed = lock_take(&image->lock);
+    if (unlikely(killed))
+        take_over(killed);
     if (!image->number) {
         memory_start(sink_has_lanes);
         sink_start();
@@ -51,13 +70,11 @@ bool guard_enter(struct guard *guard)
 
 void guard_leave(const struct guard *guard)
 {
-    pthread_mutex_unlock(&image->lock);
+    lock_release(&image->lock);
     race_checks_on();
     locals.guarded = false;
     errno = guard->error;
-    signals_mask(SIG_SETMASK, &guard->signals, NULL);
-    pthread_setcancelstate(guard->cancellation, NULL);
-    pthread_setcanceltype(guard->cancellation_type, NULL);
+    interruptions_allow(&guard->before);
 }
 
 /* Asking the kernel who is gone needs no thread-key destructor, so it cannot come before a thread's last
@@ -116,7 +133,7 @@ struct thread *thread_start(void)
 static void forget_parent(void)
 {
     *image = (struct image){0};
-    locals = (struct locals){.lane = &closed_lane};
+    locals = (struct thread_locals){.lane = &closed_lane};
 }
 
 static void settle(void *last)
@@ -134,24 +151,21 @@ __attribute__((constructor(102))) void guest_load(void)
     if (image)
         return;
     int error = errno;
-    sigfillset(&held_signals);
-    signals_spare_faults(&held_signals);
+    interruptions_prepare();
     warn_prepare();
     race_checks_off();
     image = pages_get_unforked(sizeof *image);
     race_checks_on();
     if (image) {
         image_number = &image->number;
-        pthread_atfork(NULL, NULL, forget_parent);
-        /* If a destructor has just loaded us, ours will not run, and this is all there is. */
-        __cxa_atexit(settle, NULL, NULL);
+        process_on_fork(forget_parent);
+        process_on_exit(settle, NULL);
     }
     errno = error;
 }
 
-/* A handler that is registered now runs after the destructors of all libraries. */
 __attribute__((destructor)) static void unload(void)
 {
     if (image)
-        __cxa_atexit(settle, image, NULL);
+        process_after_destructors(settle, image);
 }

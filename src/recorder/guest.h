@@ -5,9 +5,9 @@
  * a fork wipes. A child thus finds zeros, takes a slow path, and starts afresh there. */
 #pragma once
 
-#include <signal.h>
-
 #include "base/list.h"
+#include "os/lock.h"
+#include "os/process.h"
 
 struct lane;
 
@@ -23,7 +23,7 @@ struct thread {
     _Alignas(16) unsigned char sink[]; /* sink_thread_size bytes */
 };
 
-struct locals {
+struct thread_locals {
     struct lane *lane; /* never NULL; a closed lane sends the next event down the slow path */
     struct thread *thread;
     bool guarded;
@@ -31,17 +31,21 @@ struct locals {
     bool unproven;   /* a source's note, which the thread's next event clears */
 };
 
-extern _Thread_local struct locals locals __attribute__((tls_model("initial-exec")));
+extern THREAD_LOCAL struct thread_locals guest_locals;
+#define locals THREAD_COPY(guest_locals)
 
 struct guard {
-    sigset_t signals;
-    int cancellation, cancellation_type, error;
+    struct interruptions before;
+    int error;
 };
 
 /* Fails if this thread is inside already, which means that a function we called is interposed and calls us.
  * Starts the recording of this process image if need be. Leaving restores errno. */
 bool guard_enter(struct guard *guard);
 void guard_leave(const struct guard *guard);
+/* Has the next thread to enter call `recover` if one was killed inside, as happens on Windows. `victim` is no
+ * longer among the threads, and is NULL if it never was. */
+void guard_on_abandon(void (*recover)(struct thread *victim));
 
 /* Counts the images in this line of forks, and is 0 until the current one has started. */
 extern const uint32_t *image_number;
@@ -52,9 +56,6 @@ void guest_load(void);
 bool image_has_started(void);
 /* Makes no system call at exit, and so leaves the file as a killed process would. */
 void guest_leave_quietly(void);
-
-/* NOLINTNEXTLINE(bugprone-reserved-identifier): unlike atexit, it can leave a handler without a library. */
-int __cxa_atexit(void (*handler)(void *), void *argument, void *library);
 
 struct thread *thread_start(void);
 

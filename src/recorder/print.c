@@ -1,9 +1,9 @@
 #include "recorder/print.h"
 
 #include <errno.h>
-#include <locale.h>
 #include <stdio.h>
 
+#include "base/c_locale.h"
 #include "base/put.h"
 #include "os/pages.h"
 
@@ -39,12 +39,13 @@ static char *print_simple(char *at, const char *end, const char *format, va_list
             at = put_bytes(at, string, length);
             continue;
         }
-        bool wide = *format == 'l' || *format == 'z';
-        format += wide + (format[0] == 'l' && format[1] == 'l');
+        size_t marks = *format == 'l' ? 1 + (format[1] == 'l') : *format == 'z';
+        bool wide = marks && (sizeof(long) == sizeof(int64_t) || marks == 2 || *format == 'z');
+        format += marks;
         if (*format == 'd')
-            at = put_signed(at, wide ? va_arg(arguments, long) : va_arg(arguments, int));
+            at = put_signed(at, wide ? va_arg(arguments, int64_t) : va_arg(arguments, int));
         else if (*format == 'u')
-            at = put_unsigned(at, wide ? va_arg(arguments, unsigned long) : va_arg(arguments, unsigned));
+            at = put_unsigned(at, wide ? va_arg(arguments, uint64_t) : va_arg(arguments, unsigned));
         else
             return NULL;
     }
@@ -68,7 +69,7 @@ static NOINLINE bool print_in_full(struct printed *printed, const char *format, 
     if (writes_memory(format))
         return false;
     int error = errno;
-    locale_t theirs = uselocale(newlocale(LC_ALL_MASK, "C", NULL));
+    locale_t theirs = uselocale(c_locale());
     va_list first;
     va_copy(first, arguments);
     int length = vsnprintf(printed->buffer, sizeof printed->buffer, format, first);

@@ -1,10 +1,9 @@
 #include "refcol/append.h"
 
 #include <errno.h>
-#include <pthread.h>
-#include <unistd.h>
 
 #include "base/memory.h"
+#include "base/mend.h"
 #include "export/json_line.h"
 #include "export/text_line.h"
 #include "format/layout.h"
@@ -73,7 +72,7 @@ static void leave_parent(void)
 /* Before the guest's own handler, which forgets the thread. */
 __attribute__((constructor(101))) static void load(void)
 {
-    pthread_atfork(NULL, NULL, leave_parent);
+    process_on_fork(leave_parent);
 }
 
 void append_start(bool json)
@@ -98,7 +97,7 @@ static struct text loss_line(void)
 {
     static char line[1024];
     struct out out = {line, line + sizeof line, no_more_room};
-    uint32_t pid = (uint32_t)getpid();
+    uint32_t pid = process_id();
     if (state.json)
         json_losses(&out, &(struct entry){.time = (int64_t)clock_monotonic(), .pid = pid, .tid = pid},
                     state.lost);
@@ -359,6 +358,13 @@ void append_thread_end(struct appender *appender)
     }
 }
 
+void append_recover(struct appender *victim)
+{
+    list_mend(&state.windows);
+    for (size_t i = 0; victim && i < COUNT_OF(victim->drafts); i++)
+        finish_for(&victim->drafts[i]);
+}
+
 void append_settle(bool last)
 {
     if (!state.open)
@@ -373,6 +379,8 @@ void append_settle(bool last)
             for (size_t i = 0; i < COUNT_OF(appender_of(link)->drafts); i++)
                 finish_for(&appender_of(link)->drafts[i]);
     }
+    STORE(current, &no_window, RELEASE);
+    unmap_unused_windows(); /* or Windows would not shorten the file */
     state.trimmed = logfile_trim(loss_line());
     if (!state.trimmed && errno == STOP_FILE_GONE)
         warn_once("%s was removed, or out of reach when the program ended", logfile_path());

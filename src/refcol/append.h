@@ -31,10 +31,12 @@ struct appender {
     uint64_t checked_at; /* when `may_fault` was found out */
 };
 
-/* Under the guard, as are the next two. */
+/* Under the guard, as are the next three. */
 void append_start(bool json);
 void append_settle(bool last);
 void append_thread_end(struct appender *appender);
+/* See guard_on_abandon(). */
+void append_recover(struct appender *victim);
 
 struct draft *draft_start(struct appender *appender);
 /* Appends the draft. If that fails, its event, which may be NULL, is added to the losses. */

@@ -4,9 +4,6 @@
 #include "refcol/logfile.h"
 
 #include <errno.h>
-#include <stdlib.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "base/parse.h"
 #include "format/layout.h"
@@ -15,6 +12,7 @@
 #include "os/clock.h"
 #include "os/file.h"
 #include "os/pages.h"
+#include "os/process.h"
 
 #define LARGEST_WINDOW (256 * KIB) /* stays in the cache between being blanked and being filled */
 
@@ -38,9 +36,8 @@ static bool reopen_for(void *argument)
     if (descriptor < 0)
         return errno = errno == ENOENT || errno == EACCES ? STOP_FILE_GONE : errno, false;
     bool done = job->work(descriptor, job->argument);
-    int error = errno;
-    close(descriptor);
-    return errno = error, done;
+    file_close(descriptor);
+    return done;
 }
 
 static bool with_descriptor(bool (*work)(int descriptor, void *argument), void *argument)
@@ -66,7 +63,7 @@ static bool start_empty(int descriptor)
 {
     data_end = closing_at = opening.length;
     size = opening.length + closing.length;
-    return ftruncate(descriptor, 0) == 0 && write_text(descriptor, opening, 0) &&
+    return file_resize(descriptor, 0) && write_text(descriptor, opening, 0) &&
            write_text(descriptor, closing, data_end);
 }
 
@@ -79,30 +76,30 @@ static bool create(void *suffix)
     int descriptor = -1;
     errno = EEXIST;
     for (unsigned n = 0; descriptor < 0; n++) {
-        if (errno != EEXIST || !path_format(file.path, "%s/libittnotify_refcol_%s_%d%s%.0u%s", folder, stamp,
-                                            getpid(), n ? "_" : "", n, (const char *)suffix))
+        if (errno != EEXIST || !path_format(file.path, "%s/libittnotify_refcol_%s_%u%s%.0u%s", folder, stamp,
+                                            process_id(), n ? "_" : "", n, (const char *)suffix))
             return false;
         descriptor = file_create(&file);
     }
     bool started = start_empty(descriptor);
-    int error = errno;
-    close(descriptor);
-    return errno = error, started;
+    file_close(descriptor);
+    return started;
 }
 
 bool logfile_open(bool json)
 {
     if (held >= 0 && file_is(&file, held))
-        close(held); /* the parent's */
+        file_close(held); /* the parent's */
     held = -1;
     poked = NULL;
     disk_left = UINT64_MAX;
     opening = json ? TEXT("[") : TEXT("");
     closing = json ? TEXT("\n]\n") : TEXT("");
     memset(blanks, json ? ' ' : '\n', sizeof blanks);
-    const char *wanted = secure_getenv("INTEL_LIBITTNOTIFY_LOG_DIR"), *limit = getenv("ITTPROF_MAX_SIZE");
+    const char *limit = process_variable("ITTPROF_MAX_SIZE");
     if (!limit || !parse_size(limit, &max_size) || !max_size)
         max_size = UINT64_MAX;
+    const char *wanted = process_variable("INTEL_LIBITTNOTIFY_LOG_DIR");
     path_format(file.path, "%s", *folder ? folder : wanted && *wanted ? wanted : ".");
     if ((!*folder && !path_absolute(folder, file.path)) || !run_aside(create, json ? ".json" : ".log"))
         return false;
@@ -128,21 +125,14 @@ struct window *logfile_poked_window(void)
     return LOAD(poked, RELAXED);
 }
 
-static bool read_size(int descriptor, uint64_t *now)
-{
-    struct stat status;
-    bool known = fstat(descriptor, &status) == 0;
-    *now = known ? (uint64_t)status.st_size : 0;
-    return known;
-}
-
 /* Takes the file's size as it is. Log rotation empties a file, perhaps while blanks are being added to it, so
  * `*cut` is set if the data is gone and writing goes on from what is left. */
 static bool follow_size(int descriptor, bool *cut)
 {
     uint64_t now;
+    size_t got;
     char first = *blanks;
-    if (!read_size(descriptor, &now) || (now != size && pread(descriptor, &first, 1, 0) < 0))
+    if (!file_size(descriptor, &now) || (now != size && !file_read_at(descriptor, &first, 1, 0, &got)))
         return false;
     bool emptied = now != size && first == *blanks && data_end;
     if (!(*cut = emptied || now < size))
@@ -151,7 +141,7 @@ static bool follow_size(int descriptor, bool *cut)
         return start_empty(descriptor);
     data_end = closing_at = MIN(data_end, now);
     size = data_end + closing.length;
-    return ftruncate(descriptor, (off_t)data_end) == 0 && write_text(descriptor, closing, data_end);
+    return file_resize(descriptor, data_end) && write_text(descriptor, closing, data_end);
 }
 
 struct poke {
@@ -164,7 +154,7 @@ static bool poke_by_call(int descriptor, void *argument)
 {
     const struct poke *poke = argument;
     uint64_t now;
-    if (!read_size(descriptor, &now))
+    if (!file_size(descriptor, &now))
         return false;
     if (now >= poke->offset + poke->text.length)
         return write_text(descriptor, poke->text, poke->offset);
@@ -200,13 +190,13 @@ static uint32_t add_blanks(int descriptor, uint64_t target)
     disk_allowance(folder, &disk_left);
     uint64_t disk = size + MIN(disk_left, INT64_MAX), limit = file_size_limit();
     uint64_t allowed = MIN(MIN(target, max_size), MIN(disk, limit));
-    errno = allowed == limit ? STOP_FILE_LIMIT : allowed == max_size ? STOP_MAX_SIZE : STOP_DISK_RESERVE;
     if (allowed > size) {
         disk_left -= allowed - size;
-        if (file_append_copies(descriptor, (struct text){blanks, sizeof blanks}, allowed - size))
-            size = allowed; /* so that any other size shows a cut from outside */
+        if (!file_append_copies(descriptor, (struct text){blanks, sizeof blanks}, allowed - size))
+            return (uint32_t)errno;
+        size = allowed; /* so that any other size shows a cut from outside */
     }
-    return (uint32_t)errno;
+    return allowed == limit ? STOP_FILE_LIMIT : allowed == max_size ? STOP_MAX_SIZE : STOP_DISK_RESERVE;
 }
 
 /* Two stores in a row, so that the file is hardly ever seen with two closing brackets. */
@@ -268,15 +258,16 @@ void logfile_close_window(struct window *window)
 {
     /* After this, any thread that holds a claim has also published its use of the window. */
     uint64_t claimed = __atomic_fetch_or(&window->claimed, WINDOW_CLOSED, __ATOMIC_SEQ_CST);
-    if (!(claimed & WINDOW_CLOSED))
-        data_end = window->offset + claimed;
+    if (!window->counted)
+        data_end = window->offset + (claimed & ~WINDOW_CLOSED);
+    SIGNAL_FENCE(); /* for a thread that takes over from this one */
+    window->counted = true;
 }
 
 static bool trim(int descriptor, void *argument)
 {
     struct text trailer = *(const struct text *)argument;
-    struct stat status;
-    if (fstat(descriptor, &status) == 0 && status.st_nlink == 0)
+    if (file_was_removed(descriptor))
         return errno = STOP_FILE_GONE, false;
     bool cut;
     if (!follow_size(descriptor, &cut))
@@ -284,11 +275,15 @@ static bool trim(int descriptor, void *argument)
     if (closing.length && trailer.length && data_end == opening.length)
         trailer = (struct text){trailer.data + 1, trailer.length - 1}; /* no comma before the first event */
     uint64_t end = data_end + (write_text(descriptor, trailer, data_end) ? trailer.length : 0);
-    if (!write_text(descriptor, closing, end) || ftruncate(descriptor, (off_t)(end + closing.length)) != 0)
+    if (!write_text(descriptor, closing, end))
         return false;
+    uint64_t stale = MAX(closing_at, end + closing.length), stale_end = closing_at + closing.length;
     closing_at = end;
-    size = end + closing.length;
-    return true;
+    if (file_resize(descriptor, end + closing.length))
+        return size = end + closing.length, true;
+    if (stale < stale_end) /* the blanks stay, but not a second bracket */
+        write_text(descriptor, (struct text){blanks, stale_end - stale}, stale);
+    return false;
 }
 
 bool logfile_trim(struct text trailer)

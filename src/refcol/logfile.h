@@ -13,7 +13,8 @@ struct window {
     char *start;
     char *pages;
     size_t mapped;
-    bool torn; /* the file was cut from outside, and the pages are now private */
+    bool torn;    /* the file was cut from outside, and the pages are now private */
+    bool counted; /* it is closed, and the end of the data has moved past its claims */
     struct link link;
 };
 

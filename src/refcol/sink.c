@@ -1,9 +1,8 @@
 /* The sink of libittnotify_refcol.so: writes each event at once, as a line of text or as JSON. */
 #include "recorder/sink.h"
 
+#include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <unistd.h>
 
 #include "base/parse.h"
 #include "export/text_line.h"
@@ -37,11 +36,22 @@ static struct writer *writer_of(struct thread *thread)
     return (struct writer *)thread->sink;
 }
 
+static void recover(struct thread *victim)
+{
+    append_recover(victim ? &writer_of(victim)->appender : NULL);
+    if (!trace_is_torn())
+        return;
+    LIST_EACH (link, threads_all())
+        trace_thread_forget(&writer_of(CONTAINER_OF(link, struct thread, link))->tracer);
+    trace_start();
+}
+
 __attribute__((constructor)) static void load(void)
 {
-    const char *wish = getenv("INTEL_LIBITTNOTIFY_GEN_JSON");
+    const char *wish = process_variable("INTEL_LIBITTNOTIFY_GEN_JSON");
     chosen = !wish || parse_switch(wish, &json);
     clock_learn_zone();
+    guard_on_abandon(recover);
 }
 
 uint32_t *sink_own_pause_word(void)
@@ -61,7 +71,7 @@ void sink_connect(void)
 
 void sink_start(void)
 {
-    pid = (uint32_t)getpid();
+    pid = process_id();
     owns_pause_word = false;
     recording_obey(pause_word ? pause_word : sink_own_pause_word());
     append_start(json);
@@ -95,9 +105,11 @@ static bool find_symbol(void *function)
 {
     static char path[PATH_MAX];
     const struct function_key *key = function;
-    module_path(&(struct module){.path = (const char *)(key + 1)}, path);
+    module_path(&(struct module){(const char *)(key + 1), .bias = (uintptr_t)key->address - key->offset},
+                path);
+    const char *slash = strrchr(path, '/');
     if (!module_file_symbol(path, key->offset, symbol, sizeof symbol))
-        snprintf(symbol, sizeof symbol, "%.255s+0x%lx", basename(path), key->offset);
+        snprintf(symbol, sizeof symbol, "%.255s+0x%" PRIx64, slash ? slash + 1 : path, key->offset);
     return true;
 }
 
@@ -122,9 +134,7 @@ static const struct text *text_of_name(const struct name *name)
 static COLD const struct text *address_text(uint64_t address)
 {
     char digits[NUMBER_ROOM];
-    const struct name *name =
-        names_add(NAME_TEXT, (struct text){digits, (size_t)(put_hex(digits, address) - digits)}, NULL, NULL);
-    return text_of_name(name);
+    return text_of_name(names_add(NAME_TEXT, hex_text(digits, address), NULL, NULL));
 }
 
 static ALWAYS_INLINE struct entry entry_of(const struct thread *thread, const struct event *event,

@@ -16,6 +16,14 @@ struct track {
 static struct pairing pairing;
 static struct json_flows flows;
 static struct map tracks;
+static volatile bool changing; /* any of the three, or what hangs on them */
+
+static void set_changing(bool now)
+{
+    SIGNAL_FENCE();
+    changing = now;
+    SIGNAL_FENCE();
+}
 
 static const struct text *intern(void *unused, struct text text)
 {
@@ -30,11 +38,25 @@ void trace_start(void)
     pairing_start(&pairing);
     json_flows_start(&flows, 8192, memory_get(FLOW_BITS / 8));
     tracks = MAP_OF(struct track);
+    set_changing(false);
+}
+
+bool trace_is_torn(void)
+{
+    return changing;
+}
+
+void trace_thread_forget(struct tracer *tracer)
+{
+    tracer->track = NULL;
+    tracer->pairing = (struct pairing_thread){0};
 }
 
 void trace_thread_end(struct tracer *tracer)
 {
+    set_changing(true);
     pairing_end_thread(&pairing, &tracer->pairing, 0, 0);
+    set_changing(false);
     while (tracer->own.depth)
         attributes_free(&tracer->own.tasks[--tracer->own.depth].attributes);
     if (tracer->own.tasks)
@@ -122,7 +144,7 @@ static void write_paired(struct tracer *tracer, struct out *out, struct entry *e
     pairing_feed(&pairing, &tracer->pairing, entry);
     if (entry->closed) {
         char address[NUMBER_ROOM];
-        struct text object = {address, (size_t)(put_hex(address, pairing_object(entry->closed)) - address)};
+        struct text object = hex_text(address, pairing_object(entry->closed));
         if (entry->closed->kind >= KIND_WAIT && !entry->closed->name->length)
             entry->closed->name = &object;
         if (kind_is_loose(entry->closed->kind))
@@ -174,7 +196,9 @@ void trace_entry(struct tracer *tracer, struct out *out, struct entry *entry, bo
     struct guard guard;
     if (!guard_enter(&guard))
         return;
+    set_changing(true);
     trace_guarded(tracer, out, entry, nested);
+    set_changing(false);
     guard_leave(&guard);
 }
 

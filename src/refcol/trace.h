@@ -17,9 +17,13 @@ struct tracer {
     struct pairing_thread pairing;
 };
 
-/* Under the guard, as is the next. */
+/* Under the guard, as are the next three. */
 void trace_start(void);
 void trace_thread_end(struct tracer *tracer);
+/* Whether a thread was killed while it changed the open spans that threads share. If so, each thread must
+ * forget its part of them, and the trace start again. */
+bool trace_is_torn(void);
+void trace_thread_forget(struct tracer *tracer);
 /* `nested` says that a call which this one interrupted may still be using the stack. */
 void trace_entry(struct tracer *tracer, struct out *out, struct entry *entry, bool nested);
 /* Takes no lock, and fails for anything that would need one. */

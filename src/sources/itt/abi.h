@@ -2,9 +2,8 @@
  * real headers. Wide names are used on Windows only. */
 #pragma once
 
-#include <pthread.h>
-
 #include "format/event.h"
+#include "os/system.h"
 
 struct itt_domain {
     volatile int flags; /* the program's macros call nothing while it is 0 */
@@ -128,7 +127,7 @@ struct itt_part {
     unsigned char magic[8];
     unsigned long major, minor, build;
     long initialized, mutex_initialized, mutex_counter;
-    pthread_mutex_t mutex;
+    native_mutex mutex;
     void *library, *error_handler, *library_path;
     struct itt_slot *slots;
     struct itt_part *next;

@@ -1,4 +1,6 @@
 /* Our clock as the program sees it, and the program's own clocks. */
+#include <inttypes.h>
+
 #include "recorder/arena.h"
 #include "sources/itt/itt.h"
 
@@ -57,7 +59,8 @@ struct itt_clock *itt_clock_domain_create(itt_clock_callback *callback, void *da
         return NULL;
     }
     pair_with(clock);
-    LOG_FUNC_CALL_INFO("frequency=%lu base=%lu", clock->shared.info.frequency, clock->shared.info.base);
+    LOG_FUNC_CALL_INFO("frequency=%" PRIu64 " base=%" PRIu64, clock->shared.info.frequency,
+                       clock->shared.info.base);
     return &clock->shared;
 }
 

@@ -1,6 +1,4 @@
 /* Domains and string handles. A name is one object, whichever static part made its handle. */
-#include <stdlib.h>
-
 #include "base/parse.h"
 #include "sources/itt/itt.h"
 
@@ -9,7 +7,7 @@ _Static_assert(sizeof(struct itt_domain) <= NAME_HANDLE_SIZE, "a handle lives in
 static void set_up_domain(struct name *name, const void *unused)
 {
     (void)unused;
-    const char *globs = getenv("ITTPROF_DOMAINS");
+    const char *globs = process_variable("ITTPROF_DOMAINS");
     bool on = !globs || !*globs || globs_choose(globs, name->text);
     *(struct itt_domain *)name->handle =
         (struct itt_domain){.flags = on, .name = name->text.data, .id = on ? (int)name->id : DOMAIN_OFF};

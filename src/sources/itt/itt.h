@@ -58,7 +58,7 @@ struct object_key {
 void *own_object(struct object_key key, name_setup *setup, const void *argument, bool *created);
 
 /* Up to `length` bytes of a string that need not be terminated. 0 and negative lengths mean that it is. */
-static inline struct text counted_text(const char *text, long length)
+static inline struct text counted_text(const char *text, int64_t length)
 {
     return text && length > 0 ? (struct text){text, strnlen(text, (size_t)length)} : text_of(text);
 }

@@ -33,7 +33,7 @@ void itt_metadata_str_add(const struct itt_domain *domain, struct id id, struct 
                           const char *data, size_t length)
 {
     uint32_t in = DOMAIN_ID(domain), called = key_id(key);
-    struct text text = counted_text(data, (long)length);
+    struct text text = counted_text(data, (int64_t)length);
     if (in && !data)
         ODD_CALL(INCORRECT_CALL);
     else if (in)
@@ -60,7 +60,7 @@ void itt_metadata_str_add_with_scope(const struct itt_domain *domain, int scope,
         ODD_CALL(INCORRECT_CALL);
     else if (in)
         EMIT(REC_METADATA_STRING_SCOPED, .domain = in, .name = key_id(key), .value = (unsigned)scope,
-             .data = counted_text(data, (long)length));
+             .data = counted_text(data, (int64_t)length));
 }
 
 /* `id` is NULL for the current task. */

@@ -73,6 +73,17 @@ unsigned long process_seccomp_filters(void)
     return line ? strtoul(line + strlen(key), NULL, 10) : 0;
 }
 
+const char *process_variable(const char *name)
+{
+    return secure_getenv(name);
+}
+
+/* A handler that is registered now runs after the destructors of all libraries. */
+void process_after_destructors(void (*handler)(void *), void *argument)
+{
+    __cxa_atexit(handler, argument, NULL);
+}
+
 uint64_t system_boot(void)
 {
     char text[512];

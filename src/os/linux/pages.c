@@ -5,6 +5,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "os/posix/kernel.h"
+
 #ifndef MADV_POPULATE_WRITE
 #define MADV_POPULATE_WRITE 23
 #endif
@@ -12,32 +14,19 @@
 #define MADV_GUARD_INSTALL 102
 #endif
 
-static void *checked(void *pages)
+void kernel_keep_from_children(void *pages, size_t size)
 {
-    return pages == MAP_FAILED ? NULL : pages;
+    madvise(pages, size, MADV_DONTFORK);
 }
 
-static void *anonymous(void *place, size_t size, int flags)
+void kernel_wish_large_pages(void *pages, size_t size)
 {
-    return checked(mmap(place, size, PROT_READ | PROT_WRITE, MAP_ANONYMOUS | flags, -1, 0));
-}
-
-size_t page_size(void)
-{
-    return (size_t)getpagesize();
-}
-
-void *pages_get(size_t size)
-{
-    void *pages = anonymous(NULL, size, MAP_PRIVATE);
-    if (pages && size >= 4 * MIB)
-        madvise(pages, size, MADV_HUGEPAGE);
-    return pages;
+    madvise(pages, size, MADV_HUGEPAGE);
 }
 
 void *pages_get_unforked(size_t size)
 {
-    void *pages = anonymous(NULL, size, MAP_PRIVATE | MAP_NORESERVE);
+    void *pages = pages_anonymous(NULL, size, MAP_PRIVATE | MAP_NORESERVE);
     if (pages)
         madvise(pages, size, MADV_WIPEONFORK);
     return pages;
@@ -45,7 +34,7 @@ void *pages_get_unforked(size_t size)
 
 void *pages_get_stack(size_t size)
 {
-    void *pages = anonymous(NULL, size, MAP_PRIVATE | MAP_NORESERVE | MAP_STACK);
+    void *pages = pages_anonymous(NULL, size, MAP_PRIVATE | MAP_NORESERVE | MAP_STACK);
     if (pages) {
         madvise(pages, size, MADV_NOHUGEPAGE);
         /* mprotect would split the mapping, and a program with many threads may have none to spare. */
@@ -54,37 +43,10 @@ void *pages_get_stack(size_t size)
     return pages;
 }
 
-void *pages_get_shared(size_t size)
-{
-    return anonymous(NULL, size, MAP_SHARED);
-}
-
-void pages_put(void *pages, size_t size)
-{
-    munmap(pages, size);
-}
-
-void pages_drop(void *pages, size_t size)
-{
-    madvise(pages, size, MADV_DONTNEED);
-}
-
-bool pages_replace(void *pages, size_t size)
-{
-    return anonymous(pages, size, MAP_PRIVATE | MAP_FIXED);
-}
-
-void *pages_map(int descriptor, uint64_t offset, size_t size, bool inherited)
-{
-    void *pages = checked(mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, (off_t)offset));
-    if (pages && !inherited)
-        madvise(pages, size, MADV_DONTFORK);
-    return pages;
-}
-
 void *pages_extend(void *pages, size_t size, size_t new_size)
 {
-    return checked(mremap(pages, size, new_size, MREMAP_MAYMOVE));
+    void *extended = mremap(pages, size, new_size, MREMAP_MAYMOVE);
+    return extended == MAP_FAILED ? NULL : extended;
 }
 
 bool pages_commit(void *pages, size_t size)
@@ -109,5 +71,5 @@ void pages_prefault(void *pages, size_t size)
 
 bool pages_reserve(void *pages, size_t size)
 {
-    return anonymous(pages, size, MAP_PRIVATE | MAP_FIXED_NOREPLACE) == pages;
+    return pages_anonymous(pages, size, MAP_PRIVATE | MAP_FIXED_NOREPLACE) == pages;
 }

@@ -9,7 +9,9 @@ static struct sigaction theirs;
 static void handle(int signal, siginfo_t *info, void *context)
 {
     int error = errno;
-    bool fault = info->si_code > 0, repaired = fault && repair_address(info->si_addr);
+    /* A signal that was sent has a code up to 0 on Linux, and one above 0x10000 on FreeBSD. */
+    bool fault = info->si_code > 0 && info->si_code < 0x10000,
+         repaired = fault && repair_address(info->si_addr);
     errno = error;
     if (repaired || (theirs.sa_handler == SIG_IGN && !fault))
         return;

@@ -15,13 +15,6 @@ int signals_stack(const stack_t *stack, stack_t *old)
     return (int)syscall(SYS_sigaltstack, stack, old);
 }
 
-void signals_spare_faults(sigset_t *set)
-{
-    static const int faults[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGSYS};
-    for (size_t i = 0; i < COUNT_OF(faults); i++)
-        sigdelset(set, faults[i]);
-}
-
 void signals_resend(const siginfo_t *info)
 {
     /* Given the caller's own thread id, the second call lets it name any sender, and signals the process. */

@@ -1,0 +1,23 @@
+/* See os/system.h. */
+#pragma once
+
+#include <pthread.h>
+#include <signal.h>
+
+#include "base/base.h"
+
+struct lock {
+    pthread_mutex_t mutex;
+};
+
+struct interruptions {
+    sigset_t signals;
+    int cancellation, cancellation_type;
+};
+
+typedef pthread_mutex_t native_mutex;
+
+#define HAS_WIDE_TEXT 0
+
+#define THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
+#define THREAD_COPY(name) (name)
