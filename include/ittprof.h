@@ -101,6 +101,13 @@ ittprof_node ittprof_capture_creator(unsigned skip);
 /* Says which call created the calling thread. Returns whether it was recorded. */
 int ittprof_set_creator(ittprof_node creator);
 
+/* Makes the range a data object of that name, until the block around it is freed or the range is named again.
+ * A NULL name only ends the objects in the range. Returns whether it was recorded. */
+int ittprof_name_object(const void *address, size_t size, const char *name);
+/* As ittprof_sample(), but readers show the path below the data object that holds `address`. */
+ittprof_nodes ittprof_sample_address(const void *address, ittprof_metric *metric, ittprof_value increment,
+                                     const ittprof_options *options);
+
 /* One switch for all samples of the process. Tasks are recorded regardless. */
 void ittprof_disable_sampling(void);
 void ittprof_enable_sampling(void);

@@ -14,7 +14,7 @@ bool event_counts(const struct event *event)
 {
     const struct record_info *info = event_info(event);
     if (info->action == DO_SAMPLING) /* the sampler's records are no calls of the program */
-        return event->type == REC_SAMPLE && event->name;
+        return (event->type == REC_SAMPLE && event->name) || event->type == REC_DATA_SAMPLE;
     return info->flags != IS_INTERNAL && info->action != DO_POP && info->action != DO_CLOSE &&
            info->action != DO_CANCEL && info->action != DO_RELEASE;
 }

@@ -64,6 +64,7 @@ enum record_flag {
     IS_NAMED = 4,                /* the text log calls it incorrect without a name */
     IS_ANY_THREAD = 8,           /* another thread may end it */
     IS_FORMATTED = 16,           /* metadata without a key */
+    IS_DESCRIBED = 32,           /* `more` holds the span's metadata: see format/items.h */
 };
 
 struct record_info {

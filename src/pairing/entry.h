@@ -6,6 +6,7 @@
 #include "format/event.h"
 
 struct label;
+struct tracepoint;
 
 /* The latest metadata of one key, as text. */
 struct attribute {
@@ -15,6 +16,7 @@ struct attribute {
     struct text value;
 };
 
+/* All that nests on a track has the kind KIND_TASK, and its label may say more: a call, a wait, a kernel. */
 struct span {
     int64_t begin, end;
     const struct text *domain, *name;
@@ -31,12 +33,14 @@ struct span {
 
     /* The reader's. */
     const struct label *label;
-    int64_t children; /* time in tasks directly inside */
-    uint32_t path;    /* this task with those around it */
-    uint32_t sibling; /* the next task down the stack whose label hashes alike, plus one */
-    bool recursive;   /* inside a task of the same label */
-    bool selected;    /* chosen by --task, or inside a task that is */
+    const struct tracepoint *tracepoint; /* for making the label of a span outside the stack */
+    int64_t children;                    /* time in tasks directly inside */
+    uint32_t path;                       /* this task with those around it */
+    uint32_t sibling;                    /* the next task down the stack whose label hashes alike, plus one */
+    bool recursive;                      /* inside a task of the same label */
+    bool selected;                       /* chosen by --task, or inside a task that is */
     bool announced;
+    bool in_wait; /* set only on the stack, under a label that is no task's: a wait is around it */
 };
 
 struct entry {

@@ -96,9 +96,7 @@ const struct text *client_span_name(struct replay *replay, const struct span *sp
         return group_name(replay, span->id, span->name);
     if (span->kind >= KIND_WAIT && !span->name->length) {
         char address[NUMBER_ROOM];
-        return pool_intern(
-            &replay->recording->pool,
-            (struct text){address, (size_t)(put_hex(address, pairing_object(span)) - address)});
+        return pool_intern(&replay->recording->pool, hex_text(address, pairing_object(span)));
     }
     if (span->kind == KIND_FRAME ||
         (kind_is_loose(span->kind) && span->name->length && span->name->data[span->name->length - 1] == ';'))

@@ -23,6 +23,21 @@ struct function_name {
 
 typedef ARRAY(struct function_name) function_names;
 
+const struct tracepoint *tracepoint_like(struct recording *recording, struct tracepoint model)
+{
+    _Static_assert(sizeof model == 24, "without padding, equal tracepoints are equal bytes");
+    const struct text *bytes =
+        pool_intern(&recording->pool, (struct text){(const char *)&model, sizeof model});
+    return (const struct tracepoint *)bytes->data;
+}
+
+static struct string tracepoint_string(struct recording *recording, const struct event *event)
+{
+    struct tracepoint model = {event->serial, pool_intern(&recording->pool, event->more),
+                               (uint32_t)event->address, (uint32_t)event->size};
+    return (struct string){pool_intern(&recording->pool, event->data), tracepoint_like(recording, model)};
+}
+
 /* Ids count up from 1, so none is larger than the number of bytes that define them. */
 static bool define(struct replay *replay, const struct event *event, uint64_t id_limit,
                    function_names *functions)
@@ -35,8 +50,11 @@ static bool define(struct replay *replay, const struct event *event, uint64_t id
     else if (event->type == REC_FUNCTION)
         *ARRAY_ADD(*functions) =
             (struct function_name){event->value, symbols_function(symbols_of(replay->recording), event)};
-    else if (event->type == REC_STRING || event->type == REC_DOMAIN)
-        text = pool_intern(&replay->recording->pool, event->data);
+    else if (event->type == REC_TRACEPOINT)
+        ARRAY_REACH(replay->strings, event->value + 1)
+    [event->value] = tracepoint_string(replay->recording, event);
+    else if (event->type == REC_STRING || event->type == REC_DOMAIN) text =
+        pool_intern(&replay->recording->pool, event->data);
 
     if (text && event->type == REC_DOMAIN)
         ARRAY_REACH(replay->domains, event->value + 1)[event->value] = text;
@@ -88,34 +106,44 @@ const struct text *domain_text(const struct replay *replay, uint64_t id)
     return known_or_lost(replay, id, id < replay->domains.count ? replay->domains.items[id] : NULL);
 }
 
+const struct tracepoint *string_tracepoint(const struct replay *replay, uint64_t id)
+{
+    return id < replay->strings.count ? replay->strings.items[id].tracepoint : NULL;
+}
+
 struct known_label {
     struct {
         const struct text *domain, *name, *detail;
         uint64_t kind;
+        const struct tracepoint *tracepoint;
     } key;
     struct label *label;
 };
 
-const struct label *label_for(struct replay *replay, enum kind kind, const struct text *domain,
-                              const struct text *name, const struct text *detail)
+const struct label *label_like(struct recording *recording, const struct filter *filter,
+                               const struct label *model)
 {
-    struct recording *recording = replay->recording;
-    const struct filter *filter = replay->filter;
     if (!recording->labels.item_size)
         recording->labels = MAP_OF(struct known_label);
-    struct known_label *known =
-        map_get(&recording->labels, &(struct known_label){{domain, name, detail, kind}});
+    struct known_label *known = map_get(
+        &recording->labels,
+        &(struct known_label){{model->domain, model->name, model->detail, model->kind, model->tracepoint}});
     if (!known->label) {
-        known->label = pool_get(&recording->pool, sizeof *known->label);
-        *known->label = (struct label){domain,
-                                       name,
-                                       detail,
-                                       (uint32_t)recording->labels.count - 1,
-                                       (uint8_t)kind,
-                                       .shown = !filter->domains || globs_choose(filter->domains, *domain),
-                                       .chosen = !filter->task || glob_matches(text_of(filter->task), *name)};
+        struct label *label = known->label = pool_get(&recording->pool, sizeof *label);
+        *label = *model;
+        label->index = (uint32_t)recording->labels.count - 1;
+        label->shown = !filter->domains || globs_choose(filter->domains, *label->domain);
+        label->chosen = !filter->task || glob_matches(text_of(filter->task), *label->name);
     }
     return known->label;
+}
+
+const struct label *label_at(struct replay *replay, enum kind kind, const struct text *domain,
+                             const struct text *name, const struct text *detail,
+                             const struct tracepoint *tracepoint)
+{
+    return label_like(replay->recording, replay->filter,
+                      &(struct label){domain, name, detail, .kind = (uint8_t)kind, .tracepoint = tracepoint});
 }
 
 bool list_has(const char *list, int64_t number, const struct text *name)

@@ -24,6 +24,7 @@ struct stack {
 
 struct string {
     const struct text *text;
+    const struct tracepoint *tracepoint; /* or NULL */
     /* The label of the latest task with this name, and the id of its domain. */
     const struct label *label;
     uint64_t domain;
@@ -57,8 +58,22 @@ struct replay {
 void names_load(struct replay *replay);
 const struct text *string_text(const struct replay *replay, uint64_t id);
 const struct text *domain_text(const struct replay *replay, uint64_t id);
-const struct label *label_for(struct replay *replay, enum kind kind, const struct text *domain,
-                              const struct text *name, const struct text *detail);
+/* NULL unless the string is a tracepoint's. */
+const struct tracepoint *string_tracepoint(const struct replay *replay, uint64_t id);
+/* These two find or add an equal one. The model's texts are of the recording's pool. */
+const struct tracepoint *tracepoint_like(struct recording *recording, struct tracepoint model);
+const struct label *label_like(struct recording *recording, const struct filter *filter,
+                               const struct label *model);
+const struct label *label_at(struct replay *replay, enum kind kind, const struct text *domain,
+                             const struct text *name, const struct text *detail,
+                             const struct tracepoint *tracepoint);
+
+static inline const struct label *label_for(struct replay *replay, enum kind kind, const struct text *domain,
+                                            const struct text *name, const struct text *detail)
+{
+    return label_at(replay, kind, domain, name, detail, NULL);
+}
+
 /* Whether a comma-separated list has that number, a range with it, or a glob for `name`. NULL has all. */
 bool list_has(const char *list, int64_t number, const struct text *name);
 
