@@ -141,14 +141,15 @@ void span_split(struct replay *replay, struct span *span, const struct stack *st
             outer = &stack->tasks[outer->sibling - 1];
         span->recursive = split_value(replay, outer) == value;
     }
-    span->label = label_for(replay, span->kind, span->domain, span->name, value);
+    span->label =
+        label_at(replay, span->label->kind, span->domain, span->name, value, span->label->tracepoint);
 }
 
 void span_open(struct replay *replay, struct span *span, const struct stack *stack)
 {
     const struct span *within = stack_top(stack);
     span->name = client_span_name(replay, span);
-    span->label = label_for(replay, span->kind, span->domain, span->name, NULL);
+    span->label = label_at(replay, span->kind, span->domain, span->name, NULL, span->tracepoint);
     span->selected =
         (span->label->chosen || (within && within->selected)) && span->label->shown && stack->shown;
     span->announced = span->selected && !span->whole && !kind_is_loose(span->kind) &&

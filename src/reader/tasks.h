@@ -44,8 +44,8 @@ static ALWAYS_INLINE const struct label *task_label(struct replay *replay, uint6
     struct string spare = {0},
                   *string = likely(name < replay->strings.count) ? &replay->strings.items[name] : &spare;
     if (unlikely(!string->label || string->domain != domain)) {
-        string->label =
-            label_for(replay, KIND_TASK, domain_text(replay, domain), string_text(replay, name), NULL);
+        string->label = label_at(replay, KIND_TASK, domain_text(replay, domain), string_text(replay, name),
+                                 NULL, string->tracepoint);
         string->domain = domain;
     }
     return string->label;
