@@ -1,24 +1,22 @@
-/* Arrows between the tasks of one process, from parents and relations.
- *
- * In Trace Event JSON a flow has one start and one end, and starting it twice is an error. Programs reuse ids
- * and give a task many children, so an arrow is written once both its ends are known, with a number of its
- * own. */
+/* Arrows in Trace Event JSON, where a flow has one start and one end, and starting it twice is an error. So
+ * each arrow gets a number of its own. */
 #pragma once
 
-#include "base/map.h"
 #include "export/json_line.h"
+#include "pairing/flows.h"
 
 struct json_flows {
-    size_t limit; /* at least this many of the latest ids are remembered, and at most twice as many */
+    struct flows found;
     /* If set, a task with a new id also starts a flow at once, numbered as Intel's collector does, which its
      * first child ends. These bits say which numbers may have been used. */
     uint64_t *used;
     uint64_t serials;
-    struct map recent, older;
+    struct out *out;
 };
 
 enum { FLOW_BITS = 1 << 20 };
 
+/* Remembers at least the latest `limit` ids. */
 void json_flows_start(struct json_flows *flows, size_t limit, uint64_t *used);
 /* Forgets all ids. */
 void json_flows_clear(struct json_flows *flows);
