@@ -7,6 +7,8 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "recordings are little
 
 #define FORMAT_VERSION 1
 #define RUN_FILE "run"
+#define HOST_SUFFIX ".run" /* of the copy of the run file that each other host has, named after its boot */
+#define RANKS_FOLDER "ranks"
 #define RUN_MAGIC "ittprofR"
 #define PROCESS_SUFFIX ".events"
 #define PROCESS_MAGIC "ittprofP"

@@ -8,6 +8,7 @@
 #include "os/process.h"
 #include "reader/index.h"
 #include "reader/keep.h"
+#include "run/run.h"
 
 /* Nobody counted the tasks of such a chunk, so it is marked as one that has to be read. */
 static void seal_chunks(struct index *index)
@@ -44,12 +45,22 @@ uint64_t recording_finish(struct recording *recording)
         struct index index;
         if (!index_open(&index, recording, *file, true))
             continue;
-        /* Locks do not reach other hosts on every file system. */
-        if (!index.live && !index.damaged && !index.header.seal && index.header.start.boot == boot)
+        /* Locks do not reach other hosts on every file system, and cutting a live file would kill its writer.
+         */
+        if (!index.live && !index.lockless && !index.damaged && !index.header.seal &&
+            index.header.start.boot == boot)
             finish_file(&index);
         index_add_tallies(&index);
         size += index.data_end;
-        index_close(&index);
+        if (!index_close(&index))
+            say("warning: %s/%s may not have been stored whole: %s", recording->folder, *file,
+                strerror(errno));
+    }
+    /* The other ranks of this host count towards the limit too. */
+    struct run_header *run = recording->one_rank ? run_map(recording->folder) : NULL;
+    if (run) {
+        size = LOAD(run->size, RELAXED);
+        run_unmap(run);
     }
     /* What left no room for events leaves none for names, and one warning is enough. */
     if (!recording_keep_names(recording, &size) && !recording->problems.stop_cause)

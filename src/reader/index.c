@@ -2,15 +2,18 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "format/record.h"
+#include "host/progress.h"
+#include "os/process.h"
 
 void index_damage(struct index *index, uint64_t offset, const char *what)
 {
-    index->damaged = true;
+    index->damaged = index->recording->problems.damaged = true;
     recording_problem(index->recording, "%s is damaged at offset %lu: %s", index->name, offset, what);
 }
 
@@ -164,6 +167,21 @@ static void check_header(struct index *index)
         index_damage(index, index->size, "the file is cut short");
 }
 
+/* The writer holds the lock. Ours goes at once, in case the file is so new that it has yet to. Some cluster
+ * file systems have no locks, and then the process itself is looked for. */
+static bool is_live(struct index *index)
+{
+    if (flock(index->descriptor, LOCK_SH | LOCK_NB) == 0)
+        return flock(index->descriptor, LOCK_UN), false;
+    if (errno == EWOULDBLOCK)
+        return true;
+    const struct process_header *header = &index->header;
+    index->lockless = true;
+    read_at(index, &index->header, sizeof index->header, 0);
+    return !header->seal && header->start.boot == system_boot() && (pid_t)header->pid > 0 &&
+           kill((pid_t)header->pid, 0) == 0;
+}
+
 bool index_open(struct index *index, struct recording *recording, const char *name, bool writable)
 {
     *index = (struct index){.recording = recording, .name = name};
@@ -172,11 +190,10 @@ bool index_open(struct index *index, struct recording *recording, const char *na
     free(path);
     if (index->descriptor < 0) {
         recording_problem(recording, "cannot read %s: %s", name, strerror(errno));
+        recording->problems.damaged = true;
         return false;
     }
-    /* The writer holds the lock. Ours goes at once, in case the file is so new that it has yet to. */
-    index->live = flock(index->descriptor, LOCK_SH | LOCK_NB) != 0;
-    flock(index->descriptor, LOCK_UN);
+    index->live = is_live(index);
     read_at(index, &index->header, sizeof index->header, 0);
     refresh_size(index);
     if (index->size == 0 || (index->live && !index->header.end)) {
@@ -193,10 +210,10 @@ bool index_open(struct index *index, struct recording *recording, const char *na
     return true;
 }
 
-void index_close(struct index *index)
+bool index_close(struct index *index)
 {
-    close(index->descriptor);
     free(index->chunks.items);
+    return close(index->descriptor) == 0;
 }
 
 size_t index_read(struct index *index, const struct located_chunk *located, unsigned char **buffer)
@@ -207,6 +224,7 @@ size_t index_read(struct index *index, const struct located_chunk *located, unsi
     *buffer = memory_resize(*buffer, size + RECORD_SLACK, 1);
     size = read_at(index, *buffer, size, start);
     memset(*buffer + size, 0, RECORD_SLACK);
+    progress_advance(size);
     if (size < chunk->used) {
         index_damage(index, start + size, "the file is cut short"); /* what is left cannot be checked */
     } else if (chunk->seal && chunk->checksum != chunk_checksum(*buffer, size)) {

@@ -25,8 +25,9 @@ struct index {
     const char *name;
     int descriptor;
     uint64_t size;
-    bool live;    /* its process is still running */
-    bool damaged; /* a message says where */
+    bool live;     /* its process is still running */
+    bool lockless; /* so `live` is a guess */
+    bool damaged;  /* a message says where */
     struct process_header header;
     ARRAY(struct located_chunk) chunks; /* by thread, then by sequence */
     uint64_t data_end;
@@ -34,7 +35,8 @@ struct index {
 
 /* Fails, with a message among the recording's problems, if the file cannot be opened. */
 bool index_open(struct index *index, struct recording *recording, const char *name, bool writable);
-void index_close(struct index *index);
+/* A file server may only now say that it could not take what was written. */
+bool index_close(struct index *index);
 /* Reads a chunk's records, with RECORD_SLACK zeros after them, into a buffer that is resized to fit.
  * Returns how many bytes are to be trusted. */
 size_t index_read(struct index *index, const struct located_chunk *located, unsigned char **buffer);

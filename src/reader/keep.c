@@ -10,7 +10,6 @@
 #include "reader/names_file.h"
 #include "reader/space.h"
 #include "reader/timeline.h"
-#include "run/job.h"
 
 /* A copy of a record that says where code is. */
 struct finding {
@@ -86,15 +85,12 @@ static void want_addresses(struct scan *scan)
     free(space.mappings.items);
 }
 
-/* Says whether the process is over, so that it will want no more names. */
-static bool scan_file(struct recording *recording, const char *name)
+static void scan_file(struct recording *recording, const char *name)
 {
     struct scan scan = {0};
     if (!index_open(&scan.index, recording, name, false))
-        return false;
-    /* A rank that still runs has its own `record` to see to it. */
-    bool ours = scan.index.header.start.boot == system_boot() &&
-                !(scan.index.live && recording->start.run == job_identity());
+        return;
+    bool ours = scan.index.header.start.boot == system_boot();
     ARRAY_EACH (located, scan.index.chunks) {
         const struct chunk *chunk = header_of(located);
         if (ours && (chunk->thread == NAMES_THREAD || !chunk_is_plain(chunk)))
@@ -106,7 +102,6 @@ static bool scan_file(struct recording *recording, const char *name)
     free(scan.buffer);
     pool_clear(&scan.pool);
     index_close(&scan.index);
-    return ours && !scan.index.live;
 }
 
 bool recording_keep_names(struct recording *recording, uint64_t *size)
@@ -117,15 +112,10 @@ bool recording_keep_names(struct recording *recording, uint64_t *size)
     if (descriptor < 0)
         return false;
     struct symbols *symbols = symbols_of(recording);
-    ARRAY(const char *) covered = {0};
-    ARRAY_EACH (file, recording->files) {
-        const struct text *name = pool_intern(&recording->pool, text_of(*file));
-        if (!map_find(&symbols->covered, &name) && scan_file(recording, *file))
-            *ARRAY_ADD(covered) = *file;
-    }
-    bool stored = names_file_add(descriptor, symbols, covered.items, covered.count, size);
+    ARRAY_EACH (file, recording->files)
+        scan_file(recording, *file);
+    bool stored = names_file_add(descriptor, symbols, size);
     int error = errno;
-    free(covered.items);
     close(descriptor);
     errno = error;
     return stored;

@@ -24,7 +24,7 @@ struct block {
 };
 
 /* A block holds general records, with types of its own. */
-enum { NAMES_STRING = 1, NAMES_ORIGIN, NAMES_SITE, NAMES_COVERED };
+enum { NAMES_STRING = 1, NAMES_ORIGIN, NAMES_SITE };
 
 typedef ARRAY(unsigned char) byte_array;
 
@@ -88,8 +88,6 @@ static bool load_record(struct loader *loader, const struct event *event)
     else if (event->type == NAMES_ORIGIN)
         loader->origin =
             symbols_origin(loader->symbols, (struct origin_key){text, event->serial, event->variant});
-    else if (event->type == NAMES_COVERED)
-        map_get(&loader->symbols->covered, &text);
     return true;
 }
 
@@ -145,24 +143,43 @@ static void load_file(struct symbols *symbols, const char *name)
     free(path);
 }
 
+/* The caller frees it. */
+static char *own_name(void)
+{
+    return format_string("%016lx" NAMES_SUFFIX, system_boot());
+}
+
+static int is_names_file(const struct dirent *entry)
+{
+    const char *suffix = strrchr(entry->d_name, '.');
+    return suffix && strcmp(suffix, NAMES_SUFFIX) == 0;
+}
+
+/* In one order, since the first name of an address counts. */
 void names_files_load(struct symbols *symbols)
 {
-    DIR *folder = opendir(symbols->recording->folder);
-    for (const struct dirent *entry; folder && (entry = readdir(folder));) {
-        const char *suffix = strrchr(entry->d_name, '.');
-        if (suffix && strcmp(suffix, NAMES_SUFFIX) == 0)
-            load_file(symbols, entry->d_name);
+    if (symbols->recording->one_rank) {
+        char *name = own_name();
+        load_file(symbols, name);
+        free(name);
+        return;
     }
-    if (folder)
-        closedir(folder);
+    struct dirent **entries = NULL;
+    for (int count = scandir(symbols->recording->folder, &entries, is_names_file, alphasort), i = 0;
+         i < count; i++) {
+        load_file(symbols, entries[i]->d_name);
+        free(entries[i]);
+    }
+    free(entries);
 }
 
 int names_file_lock(const struct recording *recording)
 {
     struct stat status;
-    char *path = format_string("%s/%016lx" NAMES_SUFFIX, recording->folder, system_boot());
+    char *name = own_name(), *path = format_string("%s/%s", recording->folder, name);
     int descriptor = open_regular(path, O_RDWR | O_CREAT | O_NOFOLLOW, &status);
     free(path);
+    free(name);
     if (descriptor >= 0 && (status.st_uid != geteuid() || status.st_nlink != 1)) {
         close(descriptor);
         return errno = EPERM, -1;
@@ -260,13 +277,10 @@ static bool append_block(int descriptor, const struct recording *recording, cons
     return ftruncate(descriptor, (off_t)end) == 0 && written;
 }
 
-bool names_file_add(int descriptor, struct symbols *symbols, const char *const *covered, size_t count,
-                    uint64_t *size)
+bool names_file_add(int descriptor, struct symbols *symbols, uint64_t *size)
 {
     struct writer writer = {.strings = MAP_OF(struct known_string)};
     symbols_resolve(symbols, ALL_ORIGINS, put_origin, &writer);
-    for (size_t i = 0; i < count; i++)
-        put_record(&writer, &(struct event){NAMES_COVERED, .data = text_of(covered[i])});
     bool stored =
         !writer.records.count || append_block(descriptor, symbols->recording, &writer.records, size);
     free(writer.records.items);

@@ -9,7 +9,6 @@ void names_files_load(struct symbols *symbols);
 /* Opens this machine's file and waits for its turn at it. Call it before the recording's symbols are used, so
  * that they hold what others have stored. Returns a descriptor, or -1 with the cause in errno. */
 int names_file_lock(const struct recording *recording);
-/* Resolves the wanted sites and stores them, with the names of the process files that they complete. `size`
- * is that of the rest of the recording, and gets the file's added. */
-bool names_file_add(int descriptor, struct symbols *symbols, const char *const *covered, size_t count,
-                    uint64_t *size);
+/* Resolves the wanted sites and stores them. `size` is that of the rest of the recording, and gets the file's
+ * added. */
+bool names_file_add(int descriptor, struct symbols *symbols, uint64_t *size);

@@ -3,10 +3,13 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/stat.h>
+#include <stdio.h>
 #include <unistd.h>
 
+#include "os/file.h"
 #include "reader/calls.h"
+#include "run/job.h"
+#include "run/run.h"
 
 void recording_problem(struct recording *recording, const char *format, ...)
 {
@@ -18,18 +21,18 @@ void recording_problem(struct recording *recording, const char *format, ...)
     va_start(arguments, format);
     char *string = format_arguments(format, arguments);
     va_end(arguments);
-    const struct text *message =
-        pool_intern(&recording->pool,
-                    problems->messages.count < MESSAGE_LIMIT ? text_of(string) : TEXT("and more problems"));
+    const struct text *message = pool_intern(&recording->pool, text_of(string));
     free(string);
     ARRAY_EACH (known, problems->messages)
         if (*known == message)
             return;
+    if (problems->messages.count == MESSAGE_LIMIT)
+        message = pool_intern(&recording->pool, TEXT("and more problems"));
     *ARRAY_ADD(problems->messages) = message;
 }
 
-/* Zero-fills what it cannot read. */
-static size_t read_header(const char *folder, const char *file, void *header, size_t size)
+/* Zero-fills what it cannot read. Returns the size of the file, or 0. */
+static uint64_t read_header(const char *folder, const char *file, void *header, size_t size)
 {
     char *path = format_string("%s/%s", folder, file);
     int descriptor = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
@@ -37,9 +40,9 @@ static size_t read_header(const char *folder, const char *file, void *header, si
     memset(header, 0, size);
     if (descriptor < 0)
         return 0;
-    ssize_t got = read(descriptor, header, size);
+    off_t end = read(descriptor, header, size) > 0 ? lseek(descriptor, 0, SEEK_END) : 0;
     close(descriptor);
-    return (size_t)MAX(got, 0);
+    return (uint64_t)MAX(end, 0);
 }
 
 static bool has_magic(const struct file_start *start, const char *magic)
@@ -68,14 +71,22 @@ static const char *find_newest(struct pool *pool)
 struct found_file {
     const char *name;
     struct file_start start;
-    bool sound;
+    struct file_facts facts;
 };
 
-static int compare_files(const void *left, const void *right)
+typedef ARRAY(struct found_file) found_files;
+
+static int compare_starts(const void *left, const void *right)
 {
     const struct found_file *a = left, *b = right;
     return a->start.wall_ns != b->start.wall_ns ? ORDER(a->start.wall_ns, b->start.wall_ns)
                                                 : strcmp(a->name, b->name);
+}
+
+static int compare_files(const void *left, const void *right)
+{
+    const struct found_file *a = left, *b = right;
+    return a->facts.rank != b->facts.rank ? ORDER(a->facts.rank, b->facts.rank) : compare_starts(a, b);
 }
 
 static bool refuse_version(const struct recording *recording, uint32_t version)
@@ -84,37 +95,82 @@ static bool refuse_version(const struct recording *recording, uint32_t version)
                 recording->folder, version, FORMAT_VERSION);
 }
 
-/* Lists the files. Without a sound run file, the earliest of them stands in for it. */
-static bool list_files(struct recording *recording, DIR *folder, bool has_run)
+static void add_file(struct recording *recording, found_files *found, const char *name)
 {
-    ARRAY(struct found_file) found = {0};
-    for (const struct dirent *entry; (entry = readdir(folder));) {
-        const char *suffix = strrchr(entry->d_name, '.');
-        struct process_header header;
-        if (!suffix || strcmp(suffix, PROCESS_SUFFIX) != 0)
-            continue;
-        read_header(recording->folder, entry->d_name, &header, sizeof header);
-        *ARRAY_ADD(found) = (struct found_file){pool_intern(&recording->pool, text_of(entry->d_name))->data,
-                                                header.start, header.start.check == process_check(&header)};
+    struct process_header header;
+    uint64_t size = read_header(recording->folder, name, &header, offsetof(struct process_header, tallies));
+    struct file_facts facts = {header.end ? MIN(header.end, size) : size, .host = &no_text, .rank = -1};
+    if (header.start.check == process_check(&header)) {
+        struct text host = {header.host, strnlen(header.host, sizeof header.host - 1)};
+        facts = (struct file_facts){
+            facts.size,           header.start.boot,   pool_intern(&recording->pool, host),
+            header.pid,           .rank = header.rank, .sound = true,
+            .sealed = header.seal};
     }
-    ARRAY_SORT(found, compare_files);
+    *ARRAY_ADD(*found) =
+        (struct found_file){pool_intern(&recording->pool, text_of(name))->data, header.start, facts};
+}
+
+/* The others count up from above any pid that the kernel gives out. */
+static void make_pids_unique(struct recording *recording)
+{
+    struct taken {
+        uint32_t key;
+    };
+    struct map taken = MAP_OF(struct taken);
+    uint32_t spare = 5000000;
+    ARRAY_EACH (facts, recording->facts) {
+        for (facts->unique_pid = facts->pid; !facts->unique_pid || map_find(&taken, &facts->unique_pid);)
+            facts->unique_pid = spare++;
+        map_get(&taken, &facts->unique_pid);
+    }
+    map_clear(&taken);
+}
+
+/* Without a sound run file, the earliest of the files stands in for it. */
+static bool take_files(struct recording *recording, found_files *found, bool has_run)
+{
+    const struct found_file *earliest = NULL;
     uint32_t newer = 0;
-    ARRAY_EACH (file, found) {
-        if (!has_run && file->sound) {
-            recording->start = file->start;
-            has_run = true;
-        }
-        if (!file->sound && has_magic(&file->start, PROCESS_MAGIC) && file->start.version > FORMAT_VERSION)
+    ARRAY_SORT(*found, compare_files);
+    ARRAY_EACH (file, *found) {
+        if (file->facts.sound && (!earliest || compare_starts(file, earliest) < 0))
+            earliest = file;
+        if (!file->facts.sound && has_magic(&file->start, PROCESS_MAGIC) &&
+            file->start.version > FORMAT_VERSION)
             newer = file->start.version;
-        if (file->sound && file->start.run != recording->start.run)
-            recording_problem(recording, "%s belongs to another run and is left out", file->name);
-        else
-            *ARRAY_ADD(recording->files) = file->name;
     }
-    free(found.items);
-    if (!has_run && newer)
-        return refuse_version(recording, newer);
-    return has_run || fail("%s is not an ittprof recording, or nothing of it is left", recording->folder);
+    if (!has_run && !earliest)
+        return newer ? refuse_version(recording, newer)
+                     : fail("%s is not an ittprof recording, or nothing of it is left", recording->folder);
+    if (!has_run)
+        recording->start = earliest->start;
+    ARRAY_EACH (file, *found) {
+        if (file->facts.sound && file->start.run != recording->start.run) {
+            recording_problem(recording, "%s belongs to another run and is left out", file->name);
+            recording->problems.damaged = true;
+            continue;
+        }
+        *ARRAY_ADD(recording->files) = file->name;
+        *ARRAY_ADD(recording->facts) = file->facts;
+    }
+    make_pids_unique(recording);
+    return true;
+}
+
+static bool read_run(const struct recording *recording, const char *name, struct run_header *run)
+{
+    return read_header(recording->folder, name, run, sizeof *run) >= sizeof *run &&
+           has_magic(&run->start, RUN_MAGIC) && run->start.version == FORMAT_VERSION &&
+           run->start.check == run_check(run);
+}
+
+static void take_losses(struct recording *recording, const struct run_header *run)
+{
+    recording->problems.lost_events += run->lost;
+    recording->problems.stop_cause = run->cause ? run->cause : recording->problems.stop_cause;
+    if (run->cause || run->lost)
+        recording_problem(recording, "a process could not record at all: %s", stop_cause_text(run->cause));
 }
 
 static void take_run(struct recording *recording, const struct run_header *run)
@@ -122,10 +178,19 @@ static void take_run(struct recording *recording, const struct run_header *run)
     recording->start = run->start;
     recording->max_size = run->max_size;
     recording->started_paused = run->paused;
-    recording->problems.lost_events = run->lost;
-    recording->problems.stop_cause = run->cause;
-    if (run->cause || run->lost)
-        recording_problem(recording, "a process could not record at all: %s", stop_cause_text(run->cause));
+    take_losses(recording, run);
+}
+
+static void list_folder(struct recording *recording, DIR *folder, found_files *found)
+{
+    for (const struct dirent *entry; (entry = readdir(folder));) {
+        const char *suffix = strrchr(entry->d_name, '.');
+        struct run_header run;
+        if (suffix && strcmp(suffix, PROCESS_SUFFIX) == 0)
+            add_file(recording, found, entry->d_name);
+        else if (suffix && strcmp(suffix, HOST_SUFFIX) == 0 && read_run(recording, entry->d_name, &run))
+            take_losses(recording, &run);
+    }
 }
 
 bool recording_open(struct recording *recording, const char *folder)
@@ -141,18 +206,43 @@ bool recording_open(struct recording *recording, const char *folder)
         return fail("cannot read %s: %s", recording->folder, strerror(errno));
 
     struct run_header run;
-    size_t size = read_header(recording->folder, RUN_FILE, &run, sizeof run);
-    bool ours = has_magic(&run.start, RUN_MAGIC);
-    bool sound = ours && size == sizeof run && run.start.version == FORMAT_VERSION &&
-                 run.start.check == run_check(&run);
+    bool sound = read_run(recording, RUN_FILE, &run);
     if (sound)
         take_run(recording, &run);
     else
         recording_problem(recording,
                           RUN_FILE " is missing or damaged at offset 0; times count from the first process");
-    bool opened = ours && run.start.version > FORMAT_VERSION ? refuse_version(recording, run.start.version)
-                                                             : list_files(recording, listing, sound);
+    recording->problems.damaged = !sound;
+    found_files found = {0};
+    list_folder(recording, listing, &found);
     closedir(listing);
+    bool opened = has_magic(&run.start, RUN_MAGIC) && run.start.version > FORMAT_VERSION
+                      ? refuse_version(recording, run.start.version)
+                      : take_files(recording, &found, sound);
+    free(found.items);
+    return opened;
+}
+
+bool recording_open_rank(struct recording *recording, const char *folder, int32_t rank)
+{
+    *recording = (struct recording){folder, .one_rank = true};
+    char path[PATH_MAX], *name = NULL;
+    struct run_header *run = run_map(folder);
+    if (run) {
+        take_run(recording, run);
+        run_unmap(run);
+    }
+    FILE *list = run && run_rank_path(path, folder, rank) ? fopen(path, "re") : NULL;
+    if (!list)
+        return fail("cannot read %s: %s", folder, strerror(errno));
+    recording->max_size = job_host_share(recording->max_size);
+    found_files found = {0};
+    for (size_t room = 0; getdelim(&name, &room, 0, list) > 0;)
+        add_file(recording, &found, basename(name));
+    fclose(list);
+    free(name);
+    bool opened = take_files(recording, &found, true);
+    free(found.items);
     return opened;
 }
 
@@ -161,6 +251,7 @@ void recording_close(struct recording *recording)
     symbols_free(recording->symbols);
     sampling_free(recording->sampling);
     free(recording->files.items);
+    free(recording->facts.items);
     free(recording->paths.items);
     free(recording->problems.messages.items);
     map_clear(&recording->labels);

@@ -1,37 +1,106 @@
 #include "run/job.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/hash.h"
+#include "os/file.h"
+#include "os/process.h"
+
+/* The names of variables. */
+struct launcher {
+    const char *rank, *size, *local_size;
+    const char *identity[4];
+};
+
+#define SLURM_STEP "SLURM_JOB_ID", "SLURM_STEP_ID", "SLURM_RESTART_COUNT"
+
+enum { OPEN_MPI, PMIX, PMI, SLURM, LAUNCHERS };
+
+/* The first that gives a rank counts. Inside an allocation, mpirun starts its daemons on other hosts with
+ * srun, so the Slurm variables of its ranks are the daemons', and those on its own host have no step. */
+static const struct launcher launchers[LAUNCHERS] = {
+    [OPEN_MPI] = {"OMPI_COMM_WORLD_RANK",
+                  "OMPI_COMM_WORLD_SIZE",
+                  "OMPI_COMM_WORLD_LOCAL_SIZE",
+                  {"PMIX_NAMESPACE", "OMPI_MCA_orte_precondition_transports"}},
+    [PMIX] = {"PMIX_RANK", "SLURM_STEP_NUM_TASKS", NULL, {"PMIX_NAMESPACE", "SLURM_RESTART_COUNT"}},
+    [PMI] = {"PMI_RANK", "PMI_SIZE", "MPI_LOCALNRANKS", {"PMI_JOBID", SLURM_STEP}},
+    [SLURM] = {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS", NULL, {SLURM_STEP}},
+};
+
+/* Or -1. */
+static int32_t number_in(const char *variable)
+{
+    const char *value = variable ? getenv(variable) : NULL;
+    char *end = NULL;
+    long number = value && *value ? strtol(value, &end, 10) : -1;
+    return number >= 0 && number <= INT32_MAX && !*end ? (int32_t)number : -1;
+}
+
+/* A batch script and the shells of salloc and `srun --pty` have a SLURM_PROCID too, and are no ranks. */
+static const struct launcher *find_launcher(void)
+{
+    bool in_step = number_in("SLURM_STEP_ID") >= 0 && !getenv("SLURM_PTY_PORT");
+    for (size_t i = 0; i < LAUNCHERS; i++)
+        if (number_in(launchers[i].rank) >= 0 && (i != SLURM || in_step))
+            return &launchers[i];
+    return NULL;
+}
+
+/* MPICH's Hydra names the job in no variable, but tells its proxy on each host where mpiexec listens. */
+static uint64_t hydra_identity(void)
+{
+    static const char option[] = "\0--control-port";
+    struct ancestor ancestors[16];
+    size_t count = process_ancestors(ancestors, COUNT_OF(ancestors));
+    for (size_t i = 1; i < count; i++) {
+        char path[32], arguments[1024];
+        snprintf(path, sizeof path, "/proc/%u/cmdline", ancestors[i].pid);
+        size_t size = file_read_text(path, arguments, sizeof arguments);
+        const char *found = memmem(arguments, size, option, sizeof option);
+        if (found && strcmp(basename(arguments), "hydra_pmi_proxy") == 0)
+            return hash_bytes(found + sizeof option, strlen(found + sizeof option), 0);
+    }
+    return 0;
+}
 
 uint64_t job_identity(void)
 {
-    /* Only a rank belongs to a job: the commands of a batch script or of an interactive step do not. */
-    static const char *const variables[] = {"PMIX_NAMESPACE", "OMPI_MCA_orte_precondition_transports",
-                                            "PMI_KVSNAME",    "PMI_JOBID",
-                                            "SLURM_JOB_ID",   "SLURM_STEP_ID"};
-    uint64_t identity = 0;
-    for (size_t i = 0; job_rank() >= 0 && i < COUNT_OF(variables); i++) {
-        const char *value = getenv(variables[i]);
-        if (value)
-            identity = hash_bytes(value, strlen(value), identity + i);
+    const struct launcher *launcher = find_launcher();
+    if (!launcher || number_in(launcher->size) == 1)
+        return 0;
+    uint64_t identity = launcher == &launchers[PMI] ? hydra_identity() : 0;
+    if (identity)
+        return identity;
+    identity = (uint64_t)number_in(launcher->size);
+    for (size_t i = 0; i < COUNT_OF(launcher->identity) && launcher->identity[i]; i++) {
+        struct text value = text_of(getenv(launcher->identity[i]));
+        identity = hash_bytes(value.data, value.length, identity);
     }
     return identity;
 }
 
-static long number_in(const char *variable)
-{
-    const char *value = getenv(variable);
-    return value && *value ? strtol(value, NULL, 10) : -1;
-}
-
 int32_t job_rank(void)
 {
-    static const char *const variables[] = {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK"};
-    for (size_t i = 0; i < COUNT_OF(variables); i++)
-        if (number_in(variables[i]) >= 0)
-            return (int32_t)number_in(variables[i]);
-    long step = number_in("SLURM_STEP_ID");
-    return step >= 0 && step <= INT32_MAX && !getenv("SLURM_PTY_PORT") ? (int32_t)number_in("SLURM_PROCID")
-                                                                       : -1;
+    const struct launcher *launcher = find_launcher();
+    return launcher ? number_in(launcher->rank) : -1;
+}
+
+/* Slurm lists the ranks of this host. */
+static int32_t local_size(const struct launcher *launcher)
+{
+    int32_t count = number_in(launcher->local_size);
+    const char *list = getenv("SLURM_GTIDS");
+    if (count <= 0 && list)
+        for (count = 1; *list; list++)
+            count += *list == ',';
+    return count;
+}
+
+uint64_t job_host_share(uint64_t amount)
+{
+    const struct launcher *launcher = find_launcher();
+    int32_t all = launcher ? number_in(launcher->size) : 0, here = launcher ? local_size(launcher) : 0;
+    return amount && here > 0 && here < all ? MAX(amount / (uint64_t)all * (uint64_t)here, 1) : amount;
 }

@@ -42,6 +42,13 @@ static bool create_from_environment(const char *folder, uint64_t founder)
     return run_create(folder, job_identity(), founder, max_size, paused);
 }
 
+static bool enter(struct membership *membership)
+{
+    membership->run = run_map(membership->folder);
+    membership->max_size = membership->run ? job_host_share(membership->run->max_size) : 0;
+    return membership->run;
+}
+
 /* A folder that holds another run is left alone, and this run takes the next free name beside it. */
 static bool join_unlaunched(struct membership *membership, const char *output,
                             const struct ancestor *ancestors, size_t count)
@@ -56,16 +63,14 @@ static bool join_unlaunched(struct membership *membership, const char *output,
         bool created = create_from_environment(membership->folder, founder);
         if (!created && errno != EEXIST)
             return false;
-        struct run_header *run = run_map(membership->folder);
-        if (run && (created || belongs(run, ancestors, count))) {
+        struct run_header run;
+        bool found = run_read(membership->folder, &run);
+        if (found && (created || belongs(&run, ancestors, count))) {
             if (created && attempt > 1 && output)
                 warn_once("%s holds another run; recording to %s", wanted, membership->folder);
-            membership->run = run;
-            return true;
+            return enter(membership);
         }
-        if (run)
-            run_unmap(run);
-        else if (errno != EPROTO)
+        if (!found && errno != EPROTO)
             return false;
     }
 }
@@ -76,14 +81,9 @@ bool join_run(struct membership *membership, const struct ancestor *ancestors, s
     output = output && *output ? output : NULL;
     if (!path_format(membership->folder, "%s", output ? output : "."))
         return false;
-    if (launched && output && *output == '/') {
-        struct run_header *run = run_map(output);
-        if (run && run->start.run == strtoull(launched, NULL, 16)) {
-            membership->run = run;
-            return membership->launched = true;
-        }
-        if (run)
-            run_unmap(run);
-    }
+    struct run_header run;
+    if (launched && output && *output == '/' && run_read(output, &run) &&
+        run.start.run == strtoull(launched, NULL, 16))
+        return membership->launched = enter(membership);
     return join_unlaunched(membership, output, ancestors, count);
 }

@@ -8,7 +8,8 @@
 
 struct membership {
     char folder[PATH_MAX];
-    struct run_header *run; /* shared with all its processes */
+    struct run_header *run; /* shared with all its processes on this host */
+    uint64_t max_size;      /* this host's share, or 0 */
     bool launched;          /* by `ittprof record`, which then does the warning */
 };
 

@@ -82,7 +82,7 @@ static bool set_length(void *length)
 
 static uint64_t length_for(uint64_t end)
 {
-    uint64_t max_size = membership.run->max_size, limit = file_size_limit();
+    uint64_t max_size = membership.max_size, limit = file_size_limit();
     return MIN(MIN(end + store.headroom, limit), max_size ? max_size : UINT64_MAX);
 }
 
@@ -97,7 +97,7 @@ static uint32_t claim(size_t size)
         return STOP_FILE_LIMIT;
     uint64_t total = LOAD(run->size, RELAXED);
     do {
-        if (run->max_size && total + size > run->max_size)
+        if (membership.max_size && total + size > membership.max_size)
             return STOP_MAX_SIZE;
     } while (!__atomic_compare_exchange_n(&run->size, &total, total + size, true, __ATOMIC_RELAXED,
                                           __ATOMIC_RELAXED));
@@ -222,6 +222,12 @@ static void format_name(char *name, size_t size, uint32_t pid, unsigned image, c
     snprintf(name, size, "%s-%u-%u" PROCESS_SUFFIX, host, pid, image);
 }
 
+/* Containers may have one host name, and hand out the same pid in the same tick. */
+static bool is_image_of(const struct process_header *header, uint64_t identity)
+{
+    return header->identity == identity && (header->rank < 0 || header->rank == store.header->rank);
+}
+
 /* Copies the name of the file that the ancestor's latest image obeys, if it has ITT or follows one that has.
  */
 static bool find_pause_owner(struct ancestor ancestor, char *owner)
@@ -233,7 +239,7 @@ static bool find_pause_owner(struct ancestor ancestor, char *owner)
         struct process_header *header = process_header_map(membership.folder, name);
         if (!header)
             return found;
-        if (header->identity == ancestor.identity && header->pause_owner[0] &&
+        if (is_image_of(header, ancestor.identity) && header->pause_owner[0] &&
             (header->connected || strncmp(header->pause_owner, name, sizeof name) != 0)) {
             snprintf(owner, sizeof name, "%.*s", (int)sizeof name - 1, header->pause_owner);
             found = !strchr(owner, '/');
@@ -308,7 +314,7 @@ static void take_over_from_earlier_image(void)
     struct process_header *earlier = process_header_map(membership.folder, name);
     if (!earlier)
         return;
-    if (earlier->identity == store.header->identity)
+    if (is_image_of(earlier, store.header->identity))
         store.header->cpu_counted = earlier->cpu_counted;
     process_header_unmap(earlier);
 }
@@ -340,6 +346,7 @@ static bool open_aside(void *start)
     header.start.check = process_check(&header);
     if (!create_file(&header))
         return false;
+    run_list_file(membership.folder, header.rank, store.name);
     if (store.image)
         take_over_from_earlier_image();
     choose_pause_word(ancestors, count);
