@@ -19,12 +19,13 @@ CONDA = {
     "viztracer": ["--no-deps", "viztracer=0.17.1"],
     "binding": ["python=3.11", "ittapi"],
     "frameworks": ["python=3.11", "pytorch-cpu", "numba", "tbb", "libopencv"],
+    "zig": ["zig_impl_linux-64=0.15.2"],  # for FreeBSD's headers and its libc's list of symbols
     "xpti": ["--no-deps", "intel-sycl-rt=2025.3.2", "intel-cmplr-lib-rt=2025.3.2"],
     "sycl": ["dpcpp_impl_linux-64=2025.3.2", "intel-sycl-rt=2025.3.2", "intel-opencl-rt=2025.3.2"],
 }
-X86_ONLY = {"ittapi", "old-ittapi", "binding", "xpti", "sycl"}
+X86_ONLY = {"ittapi", "old-ittapi", "binding", "xpti", "sycl", "zig"}
 NPM = {"speedscope": "speedscope@1.25.0", "playwright": "playwright-core@1"}
-# Unpacked and not installed, because they conflict with other packages or change how the system starts programs.
+# Unpacked and not installed, because they conflict with other packages or change the system.
 DEBIAN = {"libomp5-13", "qemu-user-static"}
 # With all that they depend on, these make the root folder of an aarch64 system.
 ARM = """libc6-dev libstdc++6 libdw-dev libdeflate-dev libxxhash-dev libsqlite3-dev libotf2-trace-dev

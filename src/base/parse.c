@@ -1,6 +1,6 @@
 #include "base/parse.h"
 
-#include <locale.h>
+#include "base/c_locale.h"
 #include <strings.h>
 
 struct unit {
@@ -20,7 +20,7 @@ static const char *skip_blanks(const char *text)
 
 static const struct unit *find_unit(const char *name, const struct unit *units)
 {
-    locale_t ascii = newlocale(LC_ALL_MASK, "C", NULL);
+    locale_t ascii = c_locale();
     for (; units->name; units++) {
         size_t length = strlen(units->name);
         if (strncasecmp_l(name, units->name, length, ascii) == 0 && !*skip_blanks(name + length))

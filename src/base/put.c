@@ -1,6 +1,6 @@
 #include "base/put.h"
 
-#include <locale.h>
+#include "base/c_locale.h"
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -95,8 +95,7 @@ static bool reads_back(const char *digits, double value, bool single)
 
 char *put_real(char *at, double value, bool single)
 {
-    /* The C locale is a static object in libc, so this neither allocates nor fails. */
-    locale_t theirs = uselocale(newlocale(LC_ALL_MASK, "C", NULL));
+    locale_t theirs = uselocale(c_locale());
     int length = snprintf(at, NUMBER_ROOM, "%f", value);
     if (isfinite(value) && (length >= NUMBER_ROOM || !reads_back(at, value, single))) {
         int digits = single ? 6 : 15;
