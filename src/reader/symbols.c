@@ -29,8 +29,7 @@ struct symbols *symbols_of(struct recording *recording)
 {
     if (!recording->symbols) {
         recording->symbols = memory_get(sizeof *recording->symbols);
-        *recording->symbols =
-            (struct symbols){recording, MAP_OF(struct known_origin), .covered = MAP_OF(struct covered)};
+        *recording->symbols = (struct symbols){recording, MAP_OF(struct known_origin)};
         names_files_load(recording->symbols);
     }
     return recording->symbols;
@@ -45,7 +44,6 @@ void symbols_free(struct symbols *symbols)
         free(known->origin->wanted.items);
     }
     map_clear(&symbols->origins);
-    map_clear(&symbols->covered);
     free(symbols);
 }
 

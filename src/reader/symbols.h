@@ -65,11 +65,6 @@ struct symbols {
     struct recording *recording;
     struct map origins;
     uint32_t site_count;
-    struct map covered; /* the process files whose names are all stored, as `struct covered` */
-};
-
-struct covered {
-    const struct text *key;
 };
 
 /* The recording's, with the stored names loaded at the first call. */
