@@ -12,6 +12,7 @@ if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
 endif()
 option(ITTPROF_WERROR "Make warnings errors" OFF)
 option(ITTPROF_TESTS "Build the tests' programs; scripts/test sets this" OFF)
+option(ITTPROF_PORTABLE "Build just the drop-in, from the sources that FreeBSD uses" OFF)
 set(ITTPROF_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize=")
 
 set(CMAKE_C_STANDARD 11)
@@ -30,7 +31,7 @@ endif()
 
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(XXHASH REQUIRED libxxhash)
-if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux") # just the drop-in
+if(ITTPROF_PORTABLE OR NOT CMAKE_SYSTEM_NAME STREQUAL "Linux") # just the drop-in
   add_subdirectory(src)
   return()
 endif()
