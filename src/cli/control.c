@@ -40,6 +40,7 @@ int run_control(const struct command *command, int count, char **arguments)
         usage_error(command, "expected a recording's folder, then pause or resume");
     const char *action = arguments[first + 1];
     if (strcmp(action, "pause") != 0 && strcmp(action, "resume") != 0)
-        usage_error(command, "expected pause or resume, not '%s'", action);
+        usage_error(command, "expected pause or resume, not '%s'%s", action,
+                    suggest_choice("pause or resume", action));
     return switch_all(arguments[first], strcmp(action, "pause") == 0) ? EXIT_DONE : EXIT_FAILED;
 }

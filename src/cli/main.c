@@ -1,6 +1,7 @@
-#include <stdio.h>
+#include <unistd.h>
 
-#include "cli/cli.h"
+#include "cli/help.h"
+#include "cli/suggest.h"
 
 static const struct command commands[] = {
     {"record", "[options] -- COMMAND...", "Run a command and record it, with all its children", run_record},
@@ -9,33 +10,48 @@ static const struct command commands[] = {
     {"export", "[DIR] [options]", "Write a recording in another tool's format", run_export},
     {"view", "[DIR] [options]", "Write one page that shows where the time went, and open it", run_view},
     {"control", "DIR pause|resume", "Switch a running recording", run_control},
+    {0},
 };
 
-static int print_help(FILE *to, int status)
+static int print_version(void)
 {
-    fputs("usage: ittprof COMMAND [options]\n\nProfiles programs that speak Intel's ITT API, such as those "
-          "built on "
-          "TBB, OpenMP and oneDNN.\n\n",
-          to);
-    for (size_t i = 0; i < COUNT_OF(commands); i++)
-        fprintf(to, "  %-9s %s\n", commands[i].name, commands[i].summary);
-    fputs(
-        "\n`ittprof COMMAND --help` lists a command's options, and `ittprof --version` gives the version.\n",
-        to);
-    return status;
+    struct output output;
+    output_open(&output, NULL);
+    output_text(&output, TEXT("ittprof " ITTPROF_VERSION "\n"));
+    return output_close(&output, true) ? EXIT_DONE : EXIT_FAILED;
+}
+
+static const struct command *find_command(const char *word)
+{
+    static const char *const others[] = {"help", "--help", "--version", "--manual"};
+    struct suggestion suggestion = {text_of(word)};
+    for (const struct command *command = commands; command->name; command++) {
+        if (strcmp(word, command->name) == 0)
+            return command;
+        suggestion_offer(&suggestion, text_of(command->name));
+    }
+    for (size_t i = 0; i < COUNT_OF(others); i++)
+        suggestion_offer(&suggestion, text_of(others[i]));
+    usage_error(NULL, "unknown command '%s'%s", word, suggestion_hint(&suggestion, ""));
 }
 
 int main(int count, char **arguments)
 {
-    if (count < 2)
-        return print_help(stderr, EXIT_USAGE);
+    if (count < 2) {
+        help_commands(commands, STDERR_FILENO);
+        return EXIT_USAGE;
+    }
     const char *first = arguments[1];
-    if (strcmp(first, "--help") == 0 || strcmp(first, "-h") == 0 || strcmp(first, "help") == 0)
-        return print_help(stdout, EXIT_DONE);
+    bool help = strcmp(first, "--help") == 0 || strcmp(first, "-h") == 0 || strcmp(first, "help") == 0;
+    if (help && count == 2)
+        return help_commands(commands, STDOUT_FILENO);
     if (strcmp(first, "--version") == 0)
-        return puts("ittprof " ITTPROF_VERSION) < 0;
-    for (size_t i = 0; i < COUNT_OF(commands); i++)
-        if (strcmp(first, commands[i].name) == 0)
-            return commands[i].run(&commands[i], count - 1, arguments + 1);
-    usage_error(NULL, "unknown command '%s'", first);
+        return print_version();
+    if (strcmp(first, "--manual") == 0)
+        return manual_print(commands);
+    if (strcmp(first, "--complete") == 0)
+        return complete_words(commands, count - 2, arguments + 2);
+    const struct command *command = find_command(arguments[1 + help]);
+    return help ? command->run(command, 2, (char *[]){arguments[2], "--help", NULL})
+                : command->run(command, count - 1, arguments + 1);
 }

@@ -1,11 +1,13 @@
 #include <getopt.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "base/parse.h"
-#include "cli/cli.h"
+#include "cli/help.h"
+#include "cli/suggest.h"
 #include "host/progress.h"
 
-enum { OPTION_LIMIT = 32, FIRST_LONG = 256 };
+enum { OPTION_LIMIT = 64, FIRST_LONG = 256 };
 
 const char *option_switch(const char *text, void *boolean)
 {
@@ -43,13 +45,41 @@ static const char *option_numbers(const char *text, void *string)
                : "numbers such as 3 or 0,4-7";
 }
 
-static const char *invocation(const struct command *command)
+bool option_needs_value(const struct option_spec *option)
 {
-    static char words[64];
-    if (!command || command->program)
-        return command ? command->program : "ittprof";
-    snprintf(words, sizeof words, "ittprof %s", command->name);
-    return words;
+    return option->value && *option->value != '[';
+}
+
+bool next_choice(const char *list, struct text *word)
+{
+    const char *at = word->data ? word->data + word->length : list;
+    if (!at || !*at)
+        return false;
+    if (word->data)
+        at += *at == ',' ? strlen(", ") : strlen(" or ");
+    *word = (struct text){at, strcspn(at, ", ")};
+    const char *after = at + word->length;
+    return !*after || strncmp(after, ", ", 2) == 0 || strncmp(after, " or ", 4) == 0;
+}
+
+const char *suggest_choice(const char *list, const char *typed)
+{
+    struct suggestion suggestion = {text_of(typed)};
+    for (struct text word = {0}; next_choice(list, &word);)
+        suggestion_offer(&suggestion, word);
+    return suggestion_hint(&suggestion, "");
+}
+
+int command_inspect(const struct command *command, option_inspector *inspect, void *context)
+{
+    struct command inspected = *command;
+    inspected.inspect = inspect;
+    inspected.context = context;
+    /* Variables stand for options, and a wrong one would end the command early. */
+    for (char **variable = environ; *variable; variable++)
+        if (strncmp(*variable, "ITTPROF_", 8) == 0)
+            *variable = "ITTPROF_=";
+    return command->run(&inspected, 1, (char *[]){(char *)command->name, NULL});
 }
 
 void usage_error(const struct command *command, const char *format, ...)
@@ -58,23 +88,9 @@ void usage_error(const struct command *command, const char *format, ...)
     va_start(arguments, format);
     char *message = format_arguments(format, arguments);
     va_end(arguments);
-    say("%s; see `%s --help`", message, invocation(command));
+    say("%s; see `%s --help`", message, command_invocation(command));
     free(message);
     exit(EXIT_USAGE);
-}
-
-static _Noreturn void print_help(const struct command *command, const struct option_spec *options,
-                                 size_t count)
-{
-    printf("usage: %s %s\n\n%s.\n\n", invocation(command), command->arguments, command->summary);
-    for (const struct option_spec *option = options; option < options + count; option++) {
-        char left[64];
-        snprintf(left, sizeof left, "%c%c%c --%s %s", option->letter ? '-' : ' ',
-                 option->letter ? option->letter : ' ', option->letter ? ',' : ' ', option->name,
-                 option->value ? option->value : "");
-        printf("  %-22s %s\n", left, option->help);
-    }
-    exit(EXIT_DONE);
 }
 
 static size_t gather(struct option_spec *all, const struct option_spec *own, struct filter *filter)
@@ -82,6 +98,7 @@ static size_t gather(struct option_spec *all, const struct option_spec *own, str
     size_t count = 0;
     for (; own[count].name; count++)
         all[count] = own[count];
+    all[count++] = (struct option_spec){"help", 'h', NULL, "show this"};
     if (filter) {
         const struct option_spec filters[] = {
             {"from", 0, "TIME", "start this long after the recording does; spans are clipped", option_time,
@@ -96,47 +113,80 @@ static size_t gather(struct option_spec *all, const struct option_spec *own, str
             {"domains", 0, "GLOBS", "only these domains; !GLOB leaves some out", option_string,
              &filter->domains},
             {"task", 0, "GLOB", "only these tasks and what is inside them", option_string, &filter->task},
-            {"metric", 0, "NAME", "what samples weigh: cpu, the default, or one that the program defined",
-             option_string, &filter->metric},
+            {"metric", 0, "NAME",
+             "what samples weigh: cpu, the default; allocated, leaked or touched after `record --memory`; or "
+             "one that the program defined",
+             option_string, &filter->metric, "cpu, allocated, leaked or touched"},
             {"creators", 0, NULL, "put a thread's paths under the call that created it", option_switch,
              &filter->creators},
         };
-        memcpy(all + count, filters, sizeof filters);
-        count += COUNT_OF(filters);
+        for (size_t i = 0; i < COUNT_OF(filters); i++) {
+            all[count] = filters[i];
+            all[count++].is_filter = true;
+        }
     }
-    all[count] = (struct option_spec){"help", 'h', NULL, "show this"};
-    return count + 1;
+    all[count] = (struct option_spec){0};
+    return count;
+}
+
+/* `word` is the argument in which the unknown option stands. */
+static _Noreturn void refuse_option(const struct command *command, const struct option_spec *options,
+                                    const char *word)
+{
+    const char *name = word + strspn(word, "-");
+    struct suggestion suggestion = {{name, strcspn(name, "=")}};
+    char *starting = format_string("%s", "");
+    for (const struct option_spec *option = options; option->name; option++) {
+        suggestion_offer(&suggestion, text_of(option->name));
+        if (word[1] == '-' && suggestion.typed.length &&
+            strncmp(option->name, name, suggestion.typed.length) == 0) {
+            char *longer = format_string("%s%s--%s", starting, *starting ? " or " : "", option->name);
+            free(starting);
+            starting = longer;
+        }
+    }
+    int length = (int)strcspn(word, "=");
+    if (*starting)
+        usage_error(command, "%.*s could be %s", length, word, starting);
+    free(starting);
+    usage_error(command, "unknown option %.*s%s", length, word, suggestion_hint(&suggestion, "--"));
 }
 
 int options_parse(const struct command *command, int count, char **arguments,
                   const struct option_spec *options, struct filter *filter, bool stop_early)
 {
-    struct option_spec all[OPTION_LIMIT];
+    struct option_spec all[OPTION_LIMIT + 1];
     struct option longs[OPTION_LIMIT + 1] = {0};
     char letters[2 * OPTION_LIMIT + 3], *letter = stpcpy(letters, stop_early ? "+:" : ":");
     size_t known = gather(all, options, filter);
+    if (command->inspect)
+        exit(command->inspect(all, command->context));
     for (size_t i = 0; i < known; i++) {
-        longs[i] = (struct option){all[i].name, all[i].value ? required_argument : optional_argument, NULL,
-                                   all[i].letter ? all[i].letter : FIRST_LONG + (int)i};
+        longs[i] =
+            (struct option){all[i].name, option_needs_value(&all[i]) ? required_argument : optional_argument,
+                            NULL, all[i].letter ? all[i].letter : FIRST_LONG + (int)i};
         if (all[i].letter)
-            letter += sprintf(letter, "%c%s", all[i].letter, all[i].value ? ":" : "");
+            letter += sprintf(letter, "%c%s", all[i].letter, option_needs_value(&all[i]) ? ":" : "");
     }
 
-    for (int found; (found = getopt_long(count, arguments, letters, longs, NULL)) != -1;) {
+    for (int found, next = 1; (found = getopt_long(count, arguments, letters, longs, NULL)) != -1;
+         next = optind) {
+        /* `optind` may or may not have passed the option's word, and other arguments may lie before it. */
+        while (next < count - 1 && (arguments[next][0] != '-' || !arguments[next][1]))
+            next++;
         size_t i = 0;
         while (i < known && longs[i].val != found)
             i++;
         if (found == ':')
             usage_error(command, "%s needs a value", arguments[optind - 1]);
-        if (i == known && optopt)
-            usage_error(command, "unknown option -%c", optopt);
         if (i == known)
-            usage_error(command, "unknown option %s", arguments[optind - 1]);
+            refuse_option(command, all, arguments[next]);
         if (!all[i].parse)
-            print_help(command, all, known);
+            exit(help_options(command, all));
         const char *expected = all[i].parse(optarg, all[i].place);
         if (expected)
-            usage_error(command, "--%s takes %s, not '%s'", all[i].name, expected, optarg);
+            usage_error(command, "--%s takes %s, not '%s'%s", all[i].name, expected, optarg,
+                        suggest_choice(expected, optarg));
     }
     if (filter && filter->from > filter->to)
         usage_error(command, "--from is later than --to");

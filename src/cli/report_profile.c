@@ -1,27 +1,13 @@
 /* The tables of a report that come from samples. */
-#include <stdio.h>
-
 #include "cli/report.h"
 #include "cli/table.h"
 
-enum {
-    DEEPEST_INDENT = 30, /* past this a number says how deep, since paths of hundreds of calls are common */
-    LONG_NAME = 80,
-    SHORT_ARGUMENTS = 20, /* so "(anonymous namespace)" stays */
-};
+/* Past this a number says how deep, since paths of hundreds of calls are common. */
+enum { DEEPEST_INDENT = 30 };
 
 static struct shown show_weight(const struct metric *metric, long double weight)
 {
-    bool whole = weight >= 0 && weight <= (long double)UINT64_MAX;
-    if (whole && text_equal(*metric->unit, TEXT("ns")))
-        return show_time((uint64_t)weight);
-    if (whole && text_equal(*metric->unit, TEXT("bytes")))
-        return show_bytes((uint64_t)weight);
-    if (whole && !metric->real)
-        return show_count((uint64_t)weight);
-    struct shown shown;
-    snprintf(shown.text, sizeof shown.text, "%.6Lg", weight);
-    return shown;
+    return show_amount(weight, *metric->unit, metric->real);
 }
 
 static void add_share(struct table *table, const struct report *report, long double weight, long double whole)
@@ -35,56 +21,21 @@ static void add_weight(struct table *table, const struct report *report, long do
     add_share(table, report, weight, report->summary.profile.metric->total);
 }
 
-/* Replaces what stands between each outermost pair of `brackets` with dots, unless they do not pair up. */
-static void elide(char *name, const char *brackets)
-{
-    char *brief = memory_get(strlen(name) + 1), *to = brief;
-    const char *opened = NULL;
-    size_t depth = 0;
-    for (const char *at = name; *at; at++) {
-        size_t signs = strncmp(at, "operator", 8) == 0 && !depth ? strspn(at + 8, "<>=-") : 0;
-        if (signs) {
-            to = put_bytes(to, at, 8 + signs);
-            at += 7 + signs;
-        } else if (*at == brackets[0] && !depth++) {
-            *to++ = *(opened = at);
-        } else if (!depth) {
-            *to++ = *at;
-        } else if (*at == brackets[1] && !--depth) {
-            size_t inside = (size_t)(at - opened - 1);
-            to = put_bytes(to, inside > SHORT_ARGUMENTS ? "..." : opened + 1,
-                           inside > SHORT_ARGUMENTS ? 3 : inside);
-            *to++ = *at;
-        }
-    }
-    if (!depth)
-        memcpy(name, brief, (size_t)(to - brief) + 1);
-    free(brief);
-}
-
-/* A long C++ name loses its template arguments and then its parameters, which would push the name itself off
- * the screen. */
 static void add_place(struct table *table, const struct place *place, uint32_t depth)
 {
-    char *name = format_string("%s", place->function->data);
-    if (strlen(name) > LONG_NAME)
-        elide(name, "<>");
-    if (strlen(name) > LONG_NAME)
-        elide(name, "()");
-    char *cell = depth <= DEEPEST_INDENT ? format_string("%*s%s", (int)depth, "", name)
-                                         : format_string("%*u %s", DEEPEST_INDENT - 1, depth, name);
+    char *indent = depth <= DEEPEST_INDENT ? format_string("%*s", (int)depth, "")
+                                           : format_string("%*u ", DEEPEST_INDENT - 1, depth);
     table_text(table, *place->module);
-    table_text(table, text_of(cell));
-    free(cell);
-    free(name);
+    table_name(table, indent, *place->function, "");
+    free(indent);
 }
 
 static void print_flat(const struct report *report, const struct context *context, bool lines,
                        struct output *output)
 {
     struct table table = {lines ? "Source lines" : "Functions",
-                          lines ? COLUMNS("self", "%", "total", "%", "<line", "<module", "<function")
-                                : COLUMNS("self", "%", "total", "%", "<module", "<function")};
+                          lines ? COLUMNS("self", "%", "~total", "~~%", "<line", "~~~<module", "<function")
+                                : COLUMNS("self", "%", "total", "~~%", "~<module", "<function")};
     place_rows rows = context_flat(context);
     ARRAY_EACH (row, rows) {
         if (!report_next_row(&table, report))
@@ -108,7 +59,7 @@ static void print_tasks(const struct report *report, struct output *output)
     /* So that the table is about as long as the others. */
     size_t task_limit = report->top ? (report->top + 3) / 4 : SIZE_MAX, function_limit = task_limit;
     struct table table = {"Code inside tasks",
-                          COLUMNS("sampled", "%", "<module", "<task, and its functions")};
+                          COLUMNS("sampled", "%", "~<module", "<task, and its functions")};
     task_codes tasks = context_tasks(&report->context, report->summary.recording);
     ARRAY_EACH (task, tasks) {
         table.rows += 1 + task->functions.count;
@@ -152,11 +103,11 @@ static long double least_shown(const struct call_tree *tree, size_t *room)
 static void print_calls(const struct report *report, const struct call_tree *tree, bool top_down,
                         struct output *output)
 {
-    struct table table = {top_down ? "Calls, top-down" : "Calls, bottom-up",
-                          top_down
-                              ? COLUMNS("total", "%", "self", "%", "<module", "<function, and what it calls")
-                              : COLUMNS("self", "%", "<module", "<function, and its callers"),
-                          tree->weights.count - 1};
+    struct table table = {
+        top_down ? "Calls, top-down" : "Calls, bottom-up",
+        top_down ? COLUMNS("total", "%", "~self", "~~~%", "~~<module", "<function, and what it calls")
+                 : COLUMNS("self", "%", "~<module", "<function, and its callers"),
+        tree->weights.count - 1};
     size_t room = TREE_ROWS_PER_ROW * report->top;
     long double least = least_shown(tree, &room);
     for (uint32_t node = 0, depth = 0; (node = trie_next(&tree->paths, node, &depth));) {

@@ -14,13 +14,21 @@ void report_add_label(struct table *table, const struct label *label, size_t dep
     enum { DEEPEST_INDENT = 40 };
     /* A frame's domain is its name. */
     bool in_domain = label->domain->length && label->kind != KIND_FRAME, plain = label->kind == KIND_TASK;
-    char *text =
-        format_string("%*s%s%s%s%s%s%s%s%s%s", 2 * (int)MIN(depth, DEEPEST_INDENT), "", in_domain ? "[" : "",
-                      in_domain ? label->domain->data : "", in_domain ? "] " : "", label->name->data,
-                      label->detail ? ": " : "", label->detail ? label->detail->data : "", plain ? "" : " (",
-                      plain ? "" : kind_name(label->kind), plain ? "" : ")");
-    table_text(table, text_of(text));
-    free(text);
+    const struct tracepoint *site = label->tracepoint;
+    char *before = format_string("%*s%s%s%s", 2 * (int)MIN(depth, DEEPEST_INDENT), "", in_domain ? "[" : "",
+                                 in_domain ? label->domain->data : "", in_domain ? "] " : ""),
+         *name = format_string("%s%s%s", label->name->data, label->detail ? ": " : "",
+                               label->detail ? label->detail->data : ""),
+         *source = site && site->file->length
+                       ? format_string(" at %s:%u", basename(site->file->data), site->line)
+                       : NULL,
+         *after = format_string("%s%s%s%s", plain ? "" : " (", plain ? "" : kind_name(label->kind),
+                                plain ? "" : ")", source ? source : "");
+    table_name(table, before, text_of(name), after);
+    free(after);
+    free(source);
+    free(name);
+    free(before);
 }
 
 static void add_totals(struct table *table, const struct totals *totals)
@@ -39,7 +47,8 @@ static bool has_own_table(const struct report *report, const struct label *label
 
 static void print_spans(struct report *report, struct output *output)
 {
-    struct table table = {"Tasks", COLUMNS("total", "self", "count", "min", "median", "p99", "max", "<name")};
+    struct table table = {
+        "Tasks", COLUMNS("total", "self", "count", "~~~~min", "~median", "~~p99", "~~~max", "<name")};
     ARRAY_EACH (row, report->summary.spans) {
         if (has_own_table(report, row->label) || !report_next_row(&table, report))
             continue;
@@ -70,7 +79,7 @@ static void print_tree(const struct report *report, struct output *output)
 static void print_openmp(const struct report *report, struct output *output)
 {
     struct table table = {"OpenMP regions",
-                          COLUMNS("total", "count", "threads", "barrier wait", "imbalance", "<region")};
+                          COLUMNS("total", "count", "~threads", "~~barrier wait", "imbalance", "<region")};
     ARRAY_EACH (row, report->summary.openmp) {
         if (!report_next_row(&table, report))
             continue;
@@ -87,7 +96,7 @@ static void print_openmp(const struct report *report, struct output *output)
 static void print_sync(const struct report *report, struct output *output)
 {
     struct table table = {"Waits",
-                          COLUMNS("waited", "waits", "longest", "held", "holds", "<type", "<object")};
+                          COLUMNS("waited", "waits", "~longest", "~~held", "~~~holds", "<type", "<object")};
     ARRAY_EACH (row, report->summary.sync) {
         /* An address that nobody named or waited on says nothing. */
         if ((!row->waits && strncmp(row->key.name->data, "0x", 2) == 0) || !report_next_row(&table, report))
@@ -140,7 +149,7 @@ static void add_value_cells(struct table *table, const struct value_row *row)
 static void print_values(const struct report *report, struct output *output)
 {
     struct table tables[VALUE_CLASSES] = {
-        {"Counters", COLUMNS("changes", "last", "min", "max", "<unit", "<name")},
+        {"Counters", COLUMNS("~changes", "last", "min", "max", "<unit", "<name")},
         {"Histograms", COLUMNS("count", "<name", "<latest")},
         {"Metadata outside tasks", COLUMNS("count", "<key", "<latest")},
         {"Allocators", COLUMNS("blocks", "bytes", "freed", "<function")},
@@ -178,8 +187,12 @@ static struct shown show_id(uint32_t id)
 
 static void print_threads(const struct report *report, struct output *output)
 {
-    struct table table = {
-        "Threads", COLUMNS("cpu", "in tasks", "waiting", "tasks", "pid", "tid", "<process", "<thread")};
+    bool ranks = false;
+    ARRAY_EACH (row, report->summary.processes)
+        ranks |= row->process.rank >= 0;
+    const char *const *columns =
+        COLUMNS("rank", "cpu", "in tasks", "~waiting", "~~tasks", "~~~pid", "tid", "~<process", "<thread");
+    struct table table = {"Threads", columns + !ranks};
     ARRAY(struct thread_line) lines = {0};
     ARRAY_EACH (row, report->summary.processes)
         ARRAY_EACH (thread, row->threads)
@@ -189,6 +202,9 @@ static void print_threads(const struct report *report, struct output *output)
     ARRAY_EACH (line, lines) {
         if (!report_next_row(&table, report))
             continue;
+        if (ranks)
+            table_number(&table, line->process->rank < 0 ? (struct shown){"-"}
+                                                         : show_id((uint32_t)line->process->rank));
         table_number(&table, line->thread->cpu ? show_time(line->thread->cpu) : (struct shown){"-"});
         table_number(&table, show_time(line->thread->busy));
         table_number(&table, show_time(line->thread->waiting));
@@ -234,12 +250,13 @@ static void print_notes(const struct summary *summary, struct output *output)
     for (size_t i = 0; i < COUNT_OF(notes); i++)
         any |= notes[i].count > 0;
     if (any)
-        output_text(output, TEXT("\nNotes\n"));
+        print_title(output, "Notes");
     ARRAY_EACH (message, problems->messages)
-        print_line(output, "  %s", (*message)->data);
+        print_styled(output, STYLE_WARNING, "  %s", (*message)->data);
     for (size_t i = 0; i < COUNT_OF(notes); i++)
         if (notes[i].count)
-            print_line(output, "  %s: %s", notes[i].what, show_count(notes[i].count).text);
+            print_styled(output, i ? STYLE_PLAIN : STYLE_BAD, "  %s: %s", notes[i].what,
+                         show_count(notes[i].count).text);
 }
 
 void report_tables(struct report *report, struct output *output)

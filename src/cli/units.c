@@ -15,30 +15,47 @@ struct shown show_count(uint64_t count)
     return shown;
 }
 
-/* Three digits, in the largest of the units that leaves at least one before the point. */
-static struct shown scaled(uint64_t amount, double step, const char *const *units)
+/* Three digits, in the largest of the units that leaves at least one before the point. The first unit may be
+ * `whole`, and have no fractions. */
+static struct shown scaled(double value, double step, const char *const *units, bool whole)
 {
     struct shown shown;
-    double value = (double)amount;
     size_t unit = 0;
     for (; units[unit + 1] && value >= 999.5; unit++)
         value /= step;
     snprintf(shown.text, sizeof shown.text, "%.*f %s",
-             !unit || value >= 99.95 ? 0
-             : value >= 9.995        ? 1
-                                     : 2,
+             (whole && !unit) || value >= 99.95 ? 0
+             : value >= 9.995                   ? 1
+                                                : 2,
              value, units[unit]);
     return shown;
 }
 
 struct shown show_time(uint64_t ns)
 {
-    return scaled(ns, 1000, (const char *const[]){"ns", "us", "ms", "s", NULL});
+    if (ns >= 9995 * (uint64_t)SECOND / 10)
+        return scaled((double)ns / SECOND / 60, 60, (const char *const[]){"min", "h", NULL}, false);
+    return scaled((double)ns, 1000, (const char *const[]){"ns", "us", "ms", "s", NULL}, true);
 }
 
 struct shown show_bytes(uint64_t bytes)
 {
-    return scaled(bytes, 1024, (const char *const[]){"B", "KiB", "MiB", "GiB", "TiB", NULL});
+    return scaled((double)bytes, 1024, (const char *const[]){"B", "KiB", "MiB", "GiB", "TiB", "PiB", NULL},
+                  true);
+}
+
+struct shown show_amount(long double amount, struct text unit, bool real)
+{
+    bool whole = amount >= 0 && amount <= (long double)UINT64_MAX;
+    if (whole && text_equal(unit, TEXT("ns")))
+        return show_time((uint64_t)amount);
+    if (whole && text_equal(unit, TEXT("bytes")))
+        return show_bytes((uint64_t)amount);
+    if (whole && !real)
+        return show_count((uint64_t)amount);
+    struct shown shown;
+    snprintf(shown.text, sizeof shown.text, "%.6Lg", amount);
+    return shown;
 }
 
 struct shown show_percent(double percent)

@@ -13,5 +13,7 @@ struct shown show_count(uint64_t count);
 struct shown show_time(uint64_t ns);
 /* 4.50 MiB */
 struct shown show_bytes(uint64_t bytes);
+/* As a time, a size or a number, by its `unit`. Unless `real` it is a whole number. */
+struct shown show_amount(long double amount, struct text unit, bool real);
 /* 12.3% */
 struct shown show_percent(double percent);
