@@ -9,6 +9,7 @@ static const struct command commands[] = {
      run_report},
     {"export", "[DIR] [options]", "Write a recording in another tool's format", run_export},
     {"view", "[DIR] [options]", "Write one page that shows where the time went, and open it", run_view},
+    {"diff", "OLD NEW [options]", "Show what got slower or faster between two recordings", run_diff},
     {"control", "DIR pause|resume", "Switch a running recording", run_control},
     {0},
 };

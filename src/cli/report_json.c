@@ -1,7 +1,7 @@
 #include <stdio.h>
 
-#include "cli/json.h"
 #include "cli/report.h"
+#include "cli/report_json.h"
 
 static void write_process(struct json *json, const struct process_row *row)
 {
@@ -24,6 +24,17 @@ static void write_process(struct json *json, const struct process_row *row)
     }
 }
 
+void report_json_tracepoint(struct json *json, const struct tracepoint *tracepoint)
+{
+    if (!tracepoint)
+        return;
+    char id[NUMBER_ROOM]; /* as text, since many readers of JSON keep only 53 bits of a number */
+    snprintf(id, sizeof id, "0x%016lx", tracepoint->id);
+    json_text(json, "id", text_of(id));
+    json_text(json, "file", *tracepoint->file);
+    json_unsigned(json, "line", tracepoint->line);
+}
+
 void report_json_label(struct json *json, const struct label *label)
 {
     json_text(json, "kind", text_of(kind_name(label->kind)));
@@ -31,13 +42,7 @@ void report_json_label(struct json *json, const struct label *label)
     json_text(json, "name", *label->name);
     if (label->detail)
         json_text(json, "by", *label->detail);
-    if (label->tracepoint) {
-        char id[NUMBER_ROOM]; /* as text, since many readers of JSON keep only 53 bits of a number */
-        snprintf(id, sizeof id, "0x%016lx", label->tracepoint->id);
-        json_text(json, "id", text_of(id));
-        json_text(json, "file", *label->tracepoint->file);
-        json_unsigned(json, "line", label->tracepoint->line);
-    }
+    report_json_tracepoint(json, label->tracepoint);
 }
 
 static void write_totals(struct json *json, const struct label *label, const struct totals *totals)

@@ -1,6 +1,6 @@
 /* The members of `report --json` that come from samples. */
-#include "cli/json.h"
 #include "cli/report.h"
+#include "cli/report_json.h"
 
 struct writer {
     struct json *json;
@@ -8,7 +8,7 @@ struct writer {
     const char *self, *total; /* the keys, which say "_ns" only of CPU time */
 };
 
-static void write_number(struct json *json, const char *key, const struct metric *metric, long double weight)
+void report_json_weight(struct json *json, const char *key, const struct metric *metric, long double weight)
 {
     if (metric->real || weight < INT64_MIN || weight > (long double)UINT64_MAX)
         json_real(json, key, (double)weight);
@@ -20,8 +20,8 @@ static void write_number(struct json *json, const char *key, const struct metric
 
 static void write_weight(const struct writer *writer, struct weight weight)
 {
-    write_number(writer->json, writer->self, writer->metric, weight.self);
-    write_number(writer->json, writer->total, writer->metric, weight.total);
+    report_json_weight(writer->json, writer->self, writer->metric, weight.self);
+    report_json_weight(writer->json, writer->total, writer->metric, weight.total);
 }
 
 static void write_function(struct json *json, const struct place *place)
@@ -54,7 +54,7 @@ static void write_tasks(const struct writer *writer, const struct report *report
         write_weight(writer, task->weight);
         JSON_ROWS (json, "functions", row, task->functions) {
             write_function(json, row->place);
-            write_number(json, writer->self, writer->metric, row->weight.self);
+            report_json_weight(json, writer->self, writer->metric, row->weight.self);
         }
     }
     task_codes_free(&tasks);
@@ -73,7 +73,7 @@ static void write_calls(const struct writer *writer, const struct report *report
         if (top_down)
             write_weight(writer, weight);
         else
-            write_number(json, writer->self, writer->metric, weight.total);
+            report_json_weight(json, writer->self, writer->metric, weight.total);
         json_close(json, '}');
     }
     json_close(json, ']');
@@ -87,9 +87,9 @@ static void write_samples(const struct writer *writer, const struct sampling *sa
     json_unsigned(json, "count", metric->count);
     json_unsigned(json, "partial", metric->partial);
     json_text(json, "metric", *metric->name);
-    write_number(json, writer->total, metric, metric->total);
+    report_json_weight(json, writer->total, metric, metric->total);
     if (metric == cpu)
-        write_number(json, "unsampled_ns", cpu, cpu->unsampled);
+        report_json_weight(json, "unsampled_ns", cpu, cpu->unsampled);
     json_unsigned(json, "rate_asked", sampling->rate);
     json_unsigned(json, "rate_reached", (uint64_t)MIN(metric_rate(cpu) + 0.5, SECOND));
     json_text(json, "source", *sampling->source);
@@ -98,7 +98,7 @@ static void write_samples(const struct writer *writer, const struct sampling *sa
         json_text(json, "name", *(*each)->name);
         json_text(json, "unit", *(*each)->unit);
         json_unsigned(json, "count", (*each)->count);
-        write_number(json, "total", *each, (*each)->total);
+        report_json_weight(json, "total", *each, (*each)->total);
     }
 }
 

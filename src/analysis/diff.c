@@ -1,0 +1,181 @@
+#include "analysis/diff.h"
+
+#include <math.h>
+#include <pthread.h>
+
+#include "analysis/diff_match.h"
+#include "reader/openmp.h"
+
+static void *read_side(void *side)
+{
+    diff_side_read(side, ((struct diff_side *)side)->filter);
+    return NULL;
+}
+
+static void read_both(struct diff *diff, const struct filter *filter)
+{
+    pthread_t thread;
+    diff->sides[OLD].filter = diff->sides[NEW].filter = filter;
+    bool apart = pthread_create(&thread, NULL, read_side, &diff->sides[OLD]) == 0;
+    read_side(&diff->sides[NEW]);
+    if (apart)
+        pthread_join(thread, NULL);
+    else
+        read_side(&diff->sides[OLD]);
+}
+
+/* The indexes of each row in the two recordings. */
+typedef ARRAY(struct { uint32_t index[2]; }) pairs;
+
+/* Frees `matches`. */
+static pairs list_pairs(uint32_t *matches, size_t old_count, size_t new_count)
+{
+    pairs list = {0};
+    ARRAY_REACH(list, old_count);
+    for (uint32_t i = 0; i < old_count; i++)
+        list.items[i] = (__typeof__(*list.items)){{i, NO_MATCH}};
+    for (uint32_t i = 0; i < new_count; i++)
+        if (matches[i] < old_count)
+            list.items[matches[i]].index[NEW] = i;
+        else
+            *ARRAY_ADD(list) = (__typeof__(*list.items)){{NO_MATCH, i}};
+    free(matches);
+    return list;
+}
+
+struct rank {
+    double size;
+    uint32_t class, index;
+};
+
+static int compare_ranks(const void *left, const void *right)
+{
+    const struct rank *a = left, *b = right;
+    return a->class != b->class ? ORDER(b->class, a->class)
+           : a->size != b->size ? ORDER(b->size, a->size)
+                                : ORDER(a->index, b->index);
+}
+
+/* Through small keys, which is several times as fast as sorting the rows themselves. */
+static void sort_rows(diff_rows *rows)
+{
+    struct rank *ranks = memory_get(rows->count * sizeof *ranks);
+    struct diff_row *sorted = memory_get(rows->count * sizeof *sorted);
+    for (uint32_t i = 0; i < rows->count; i++) {
+        const struct change *change = &rows->items[i].change;
+        ranks[i] =
+            (struct rank){(double)fabsl(change->new - change->old), MIN(change->verdict, VERDICT_MORE), i};
+    }
+    qsort(ranks, rows->count, sizeof *ranks, compare_ranks);
+    for (size_t i = 0; i < rows->count; i++)
+        sorted[i] = rows->items[ranks[i].index];
+    free(ranks);
+    free(rows->items);
+    *rows = (diff_rows){sorted, rows->count, rows->count};
+}
+
+/* How long a thread waits is up to the others, whose work has rows of its own. */
+static bool is_wait(const struct label *label)
+{
+    struct openmp_place place;
+    return label->kind == KIND_WAIT ||
+           (label->kind == KIND_FRAME && openmp_parse_frame(label->domain, &place) &&
+            !text_equal(place.construct, TEXT("parallel")));
+}
+
+static void compare_spans(struct diff *diff)
+{
+    struct diff_side *old = &diff->sides[OLD], *new = &diff->sides[NEW];
+    pairs list = list_pairs(match_spans(old, new), old->spans.count, new->spans.count);
+    size_t mattering = 0;
+    ARRAY_EACH (pair, list) {
+        struct diff_row *row = ARRAY_ADD(diff->spans);
+        for (int side = OLD; side <= NEW; side++)
+            row->spans[side] =
+                pair->index[side] == NO_MATCH ? NULL : &diff->sides[side].spans.items[pair->index[side]];
+        mattering += row->spans[OLD] && row->spans[NEW] &&
+                     judge_time_matters(MAX(row->spans[OLD]->total, row->spans[NEW]->total));
+    }
+    free(list.items);
+
+    struct judge judge;
+    struct task_sum sum = {0};
+    bool gated = new->metric == new->cpu;
+    judge_start(&judge, old, new, mattering);
+    ARRAY_EACH (row, diff->spans) {
+        struct series *before = row->spans[OLD], *after = row->spans[NEW];
+        row->change = judge_spans(&judge, before, after);
+        row->gated = gated && before && after && !is_wait(after->label);
+        if (diff_label(row)->kind == KIND_TASK)
+            task_sum_add(&sum, &row->change, before ? before->self : 0, after ? after->self : 0);
+    }
+    diff->all_spans = (struct diff_row){judge_task_sum(&sum), .gated = gated};
+    sort_rows(&diff->spans);
+}
+
+static long double self_of(const struct place_row *function)
+{
+    return function ? function->weight.self : 0;
+}
+
+static void compare_functions(struct diff *diff)
+{
+    struct diff_side *old = &diff->sides[OLD], *new = &diff->sides[NEW];
+    pairs list = list_pairs(match_functions(old, new), old->functions.count, new->functions.count);
+    size_t mattering = 1; /* the sum */
+    ARRAY_EACH (pair, list) {
+        struct diff_row *row = ARRAY_ADD(diff->functions);
+        for (int side = OLD; side <= NEW; side++)
+            row->functions[side] =
+                pair->index[side] == NO_MATCH ? NULL : &diff->sides[side].functions.items[pair->index[side]];
+        mattering += judge_weight_matters(old, self_of(row->functions[OLD])) ||
+                     judge_weight_matters(new, self_of(row->functions[NEW]));
+    }
+    free(list.items);
+
+    struct judge judge;
+    judge_start(&judge, old, new, mattering);
+    ARRAY_EACH (row, diff->functions) {
+        row->change = judge_weights(&judge, self_of(row->functions[OLD]), self_of(row->functions[NEW]));
+        row->gated = row->functions[OLD] && row->functions[NEW];
+        if (row->gated && row->change.verdict >= VERDICT_APPEARED) /* it was there, as a caller */
+            row->change.verdict = row->change.new > row->change.old ? VERDICT_MORE : VERDICT_LESS;
+    }
+    diff->all_functions =
+        (struct diff_row){judge_weights(&judge, old->metric->total, new->metric->total), .gated = true};
+    sort_rows(&diff->functions);
+}
+
+/* A metric other than CPU time may well be zero. */
+static bool is_sampled(const struct diff_side *side)
+{
+    return side->metric != side->cpu || side->cpu->total != 0 || side->recording.sampling->rate;
+}
+
+bool diff_make(struct diff *diff, const struct filter *filter)
+{
+    read_both(diff, filter);
+    if (!recording_has_metric(&diff->sides[OLD].recording, filter->metric) ||
+        !recording_has_metric(&diff->sides[NEW].recording, filter->metric))
+        return false;
+    compare_spans(diff);
+    diff->has_samples = is_sampled(&diff->sides[OLD]) && is_sampled(&diff->sides[NEW]);
+    if (diff->has_samples)
+        compare_functions(diff);
+    return true;
+}
+
+void diff_free(struct diff *diff)
+{
+    free(diff->spans.items);
+    free(diff->functions.items);
+    diff_side_free(&diff->sides[OLD]);
+    diff_side_free(&diff->sides[NEW]);
+}
+
+bool diff_row_exceeds(const struct diff_row *row, double percent)
+{
+    enum verdict verdict = row->change.verdict;
+    return row->gated && (verdict == VERDICT_MORE || verdict == VERDICT_APPEARED) &&
+           change_percent(&row->change) > percent;
+}

@@ -1,0 +1,144 @@
+/* Rows match in rounds, each with a looser key, among those that are left. The texts of both sides are made
+ * one pointer in the old recording's pool, so a round is a pass through a hash table. */
+#include "analysis/diff_match.h"
+
+#include "reader/openmp.h"
+
+enum round { BY_ID, BY_FILE, BY_FILE_NAME, ROUNDS };
+
+struct candidate {
+    struct match_key {
+        const struct text *group, *name;
+        uint64_t place; /* an ID, or the address of a file's name */
+        uint64_t kind;
+    } key;
+    uint32_t index, line;
+};
+
+typedef ARRAY(struct candidate) candidates;
+
+struct waiting {
+    struct match_key key;
+    uint32_t first_plus_one;
+};
+
+static int compare_lines(const void *left, const void *right)
+{
+    const struct candidate *a = left, *b = right;
+    return a->line != b->line ? ORDER(a->line, b->line) : ORDER(a->index, b->index);
+}
+
+/* Candidates with the same key pair up in their order. Frees both lists. */
+static void pair_up(candidates *old, candidates *new, uint32_t *matches, bool *taken)
+{
+    struct map keys = MAP_OF(struct waiting);
+    uint32_t *next = memory_get(old->count * sizeof *next);
+    for (size_t i = old->count; i--;) {
+        struct waiting *waiting = map_get(&keys, &old->items[i].key);
+        next[i] = waiting->first_plus_one;
+        waiting->first_plus_one = (uint32_t)i + 1;
+    }
+    ARRAY_EACH (candidate, *new) {
+        struct waiting *waiting = map_find(&keys, &candidate->key);
+        if (!waiting || !waiting->first_plus_one)
+            continue;
+        matches[candidate->index] = old->items[waiting->first_plus_one - 1].index;
+        taken[matches[candidate->index]] = true;
+        waiting->first_plus_one = next[waiting->first_plus_one - 1];
+    }
+    map_clear(&keys);
+    free(next);
+    free(old->items);
+    free(new->items);
+}
+
+static uint32_t *no_matches(size_t count)
+{
+    return memset(memory_get(count * sizeof(uint32_t)), 0xff, count * sizeof(uint32_t));
+}
+
+static uint64_t file_key(struct pool *pool, struct text file, enum round round)
+{
+    const char *slash = round == BY_FILE_NAME ? memrchr(file.data, '/', file.length) : NULL;
+    if (slash)
+        file = (struct text){slash + 1, (size_t)(file.data + file.length - slash - 1)};
+    return (uintptr_t)pool_intern(pool, file);
+}
+
+/* `shared` says that the label's texts are in `pool` already. After the first round only spans with a place
+ * in the source take part: tracepoints, and OpenMP's regions, whose names hold their lines. */
+static void add_span(candidates *list, struct pool *pool, bool shared, const struct label *label,
+                     size_t index, enum round round)
+{
+    const struct tracepoint *site = label->tracepoint;
+    struct candidate candidate = {{label->domain, label->name, site ? site->id : 0, label->kind},
+                                  (uint32_t)index};
+    struct openmp_place place;
+    if (round != BY_ID && !site) {
+        if (label->kind != KIND_FRAME || !openmp_parse_frame(label->domain, &place))
+            return;
+        candidate.key.group = pool_intern(pool, place.construct);
+        candidate.key.name = pool_intern(pool, place.function);
+        candidate.key.place = file_key(pool, place.file, round);
+        candidate.line = (uint32_t)place.line;
+    } else if (!shared) {
+        candidate.key.group = pool_intern(pool, *label->domain);
+        candidate.key.name = pool_intern(pool, *label->name);
+    }
+    if (round != BY_ID && site) {
+        candidate.key.place = file_key(pool, *site->file, round);
+        candidate.line = site->line;
+    }
+    *ARRAY_ADD(*list) = candidate;
+}
+
+uint32_t *match_spans(struct diff_side *old, struct diff_side *new)
+{
+    struct pool *pool = &old->recording.pool;
+    uint32_t *matches = no_matches(new->spans.count);
+    bool *taken = memory_get(old->spans.count);
+    for (enum round round = BY_ID; round < ROUNDS; round++) {
+        candidates before = {0}, after = {0};
+        for (size_t i = 0; i < old->spans.count; i++)
+            if (!taken[i])
+                add_span(&before, pool, true, old->spans.items[i].label, i, round);
+        for (size_t i = 0; before.count && i < new->spans.count; i++)
+            if (matches[i] == NO_MATCH)
+                add_span(&after, pool, false, new->spans.items[i].label, i, round);
+        if (round != BY_ID) {
+            ARRAY_SORT(before, compare_lines);
+            ARRAY_SORT(after, compare_lines);
+        }
+        pair_up(&before, &after, matches, taken);
+    }
+    free(taken);
+    return matches;
+}
+
+static void add_function(candidates *list, struct pool *pool, const struct place *place, size_t index,
+                         bool by_module)
+{
+    *ARRAY_ADD(*list) = (struct candidate){
+        {by_module ? pool_intern(pool, *place->module) : NULL, pool_intern(pool, *place->function)},
+        (uint32_t)index};
+}
+
+/* A program or a library may have another name in the new build, as with a version in it. */
+uint32_t *match_functions(struct diff_side *old, struct diff_side *new)
+{
+    struct pool *pool = &old->recording.pool;
+    uint32_t *matches = no_matches(new->functions.count);
+    bool *taken = memory_get(old->functions.count);
+    for (int by_module = 1; by_module >= 0; by_module--) {
+        candidates before = {0}, after = {0};
+        for (size_t i = 0; i < old->functions.count; i++)
+            if (!taken[i])
+                add_function(&before, pool, old->functions.items[i].place, i, by_module);
+        for (size_t i = 0; i < new->functions.count; i++)
+            if (matches[i] == NO_MATCH)
+                add_function(&after, pool, new->functions.items[i].place, i, by_module);
+        pair_up(&before, &after, matches, taken);
+    }
+    free(taken);
+    return matches;
+}

@@ -1,0 +1,169 @@
+#include "analysis/diff_side.h"
+
+#include <math.h>
+
+struct unnamed_wait {
+    const struct text *key; /* the object's type */
+    const struct label *label;
+};
+
+/* The weights of the samples at one call. */
+struct spread {
+    uint32_t key;
+    double count, mean, squares, size;
+};
+
+static void take_process(void *context, const struct process *process)
+{
+    ((struct diff_side *)context)->running |= process->live;
+}
+
+/* An address is another in each run, so the waits on objects without names are one row for each type. */
+static NOINLINE const struct label *wait_label(struct diff_side *side, const struct label *label)
+{
+    if (label->tracepoint || strncmp(label->name->data, "0x", 2) != 0)
+        return label;
+    struct unnamed_wait *known = map_get(&side->unnamed_waits, &label->domain);
+    if (!known->label) {
+        struct label *shared = pool_get(&side->recording.pool, sizeof *shared);
+        *shared = *label;
+        shared->name = pool_intern(&side->recording.pool, TEXT("[unnamed]"));
+        known->label = shared;
+    }
+    return known->label;
+}
+
+/* Up to BATCH_LIMIT the array doubles, and after that the batches do. */
+static NOINLINE void grow_batches(struct series *series)
+{
+    uint64_t count = series->durations.count;
+    if (count < BATCH_LIMIT) {
+        series->batches = memory_resize(series->batches, 2 * count, sizeof *series->batches);
+        if (count == 1)
+            series->batches[0] = series->total;
+    } else {
+        for (size_t i = 0; i < BATCH_LIMIT / 2; i++)
+            series->batches[i] = series->batches[2 * i] + series->batches[2 * i + 1];
+        series->shift++;
+    }
+    memset(series->batches + (count >> series->shift), 0, (count >> series->shift) * sizeof *series->batches);
+}
+
+static void take_span(void *context, const struct span *span, const struct track *track)
+{
+    struct diff_side *side = context;
+    const struct label *label = span->label;
+    (void)track;
+    if (unlikely(span->kind >= KIND_WAIT)) {
+        if (span->kind == KIND_HOLD)
+            return;
+        label = wait_label(side, label);
+    }
+    if (unlikely(label->index >= side->spans.count))
+        ARRAY_REACH(side->spans, label->index + 1);
+    struct series *series = &side->spans.items[label->index];
+    uint64_t duration = (uint64_t)(span->end - span->begin), counted = span->recursive ? 0 : duration,
+             count = series->durations.count;
+    if (likely(count)) {
+        if (unlikely((count & (count - 1)) == 0))
+            grow_batches(series);
+        series->batches[count >> series->shift] += counted;
+    }
+    series->label = label;
+    series->total += counted;
+    series->self += duration - MIN(duration, (uint64_t)span->children);
+    side->unfinished += span->unfinished;
+    durations_add(&series->durations, duration);
+}
+
+static void take_sample(void *context, const struct sample *sample, const struct track *track)
+{
+    struct diff_side *side = context;
+    (void)track;
+    profile_take(&side->profile, sample);
+    /* Samples off the timeline are sums already, and CPU time has a grain of its own. */
+    if (!sample->metric->index || sample->flags & SAMPLE_OFF_TIMELINE ||
+        !metric_is(sample->metric, side->filter->metric))
+        return;
+    struct spread *spread = map_get(&side->spreads, &sample->call);
+    double weight = (double)sample->weight, step = weight - spread->mean;
+    spread->mean += step / ++spread->count;
+    spread->squares += step * (weight - spread->mean);
+    spread->size += fabs(weight);
+}
+
+/* A program's own metric is as uncertain as its weights vary between samples at the same call. */
+static double grain_of_spreads(const struct diff_side *side)
+{
+    double variance = 0, size = 0;
+    MAP_EACH (struct spread, spread, &side->spreads) {
+        variance += spread->count > 1 ? spread->squares * spread->count / (spread->count - 1) : 0;
+        size += spread->count > 1 ? spread->size : 0;
+    }
+    return size > 0 ? variance / size : 0;
+}
+
+static double grain_of_cpu(const struct diff_side *side)
+{
+    uint64_t rate = side->recording.sampling->rate;
+    double mean =
+        side->cpu->count ? (double)(side->cpu->total - side->cpu->unsampled) / (double)side->cpu->count : 0;
+    return fmax(mean, rate ? SECOND / (double)rate : 0);
+}
+
+static void add_cpu(struct diff_side *side, const struct context *context)
+{
+    task_codes tasks = context_tasks(context, &side->recording);
+    ARRAY_EACH (task, tasks)
+        if (task->label->index < side->spans.count)
+            side->spans.items[task->label->index].cpu = (double)task->weight.total;
+    task_codes_free(&tasks);
+}
+
+static void finish_samples(struct diff_side *side)
+{
+    profile_finish(&side->profile);
+    side->metric = side->profile.metric;
+    side->cpu = sampling_metric(side->recording.sampling, NULL);
+    side->grain = side->cpu_grain = grain_of_cpu(side);
+    context_make_of(&side->context, &side->profile, side->cpu, false);
+    if (side->cpu->total != 0)
+        add_cpu(side, &side->context);
+    if (side->metric && side->metric != side->cpu) {
+        context_free(&side->context);
+        context_make(&side->context, &side->profile, false);
+        side->grain = side->metric->grain + grain_of_spreads(side);
+    }
+    side->functions = context_flat(&side->context);
+}
+
+void diff_side_read(struct diff_side *side, const struct filter *filter)
+{
+    side->filter = filter;
+    side->unnamed_waits = MAP_OF(struct unnamed_wait);
+    side->spreads = MAP_OF(struct spread);
+    profile_start(&side->profile, &side->recording, filter);
+    recording_read(
+        &side->recording, filter,
+        &(struct visitor){side, .process_begin = take_process, .end = take_span, .sample = take_sample});
+    finish_samples(side);
+    size_t kept = 0;
+    ARRAY_EACH (series, side->spans)
+        if (series->label)
+            side->spans.items[kept++] = *series;
+    side->spans.count = kept;
+}
+
+void diff_side_free(struct diff_side *side)
+{
+    ARRAY_EACH (series, side->spans) {
+        durations_free(&series->durations);
+        free(series->batches);
+    }
+    free(side->spans.items);
+    free(side->functions.items);
+    context_free(&side->context);
+    profile_free(&side->profile);
+    map_clear(&side->unnamed_waits);
+    map_clear(&side->spreads);
+}

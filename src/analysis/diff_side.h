@@ -1,0 +1,42 @@
+/* What a comparison keeps of each of its two recordings. */
+#pragma once
+
+#include "analysis/durations.h"
+#include "analysis/profile.h"
+
+enum { BATCH_LIMIT = 32 };
+
+/* The spans of one label. */
+struct series {
+    const struct label *label;
+    uint64_t total, self;
+    double cpu; /* sampled inside them */
+    struct durations durations;
+    /* `total` in the order of reading, 2^shift spans to a batch. A lone span has no batches. */
+    uint64_t *batches;
+    unsigned shift;
+};
+
+struct diff_side {
+    struct recording recording;
+    ARRAY(struct series) spans;
+    place_rows functions;
+    const struct metric *metric; /* the filter's, or NULL if the recording has none of that name */
+    const struct metric *cpu;
+    /* The variance of a sum of samples, for each unit of its weight. It is 0 where nothing is left to chance.
+     */
+    double grain, cpu_grain;
+    uint64_t unfinished;
+    bool running;
+
+    /* While reading. */
+    const struct filter *filter;
+    struct profile profile;
+    struct context context;
+    struct map unnamed_waits, spreads;
+};
+
+/* The recording must be open. */
+void diff_side_read(struct diff_side *side, const struct filter *filter);
+/* Leaves the recording open. */
+void diff_side_free(struct diff_side *side);
