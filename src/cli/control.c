@@ -2,6 +2,7 @@
 
 #include "cli/cli.h"
 #include "format/pause.h"
+#include "os/process.h"
 #include "run/run.h"
 
 /* The run's word comes before the listing. A process that starts meanwhile makes its file and then reads that
@@ -20,7 +21,16 @@ static bool switch_all(const char *folder, bool paused)
     run_unmap(run);
 
     done = recording_open(&recording, folder);
+    size_t elsewhere = 0, here = 0;
+    uint64_t boot = system_boot();
     ARRAY_EACH (file, recording.files) {
+        /* On a network file system, our copy of another host's page would overwrite what it records. */
+        const struct file_facts *facts = &recording.facts.items[file - recording.files.items];
+        if (facts->sound && facts->boot != boot) {
+            elsewhere += !facts->sealed;
+            continue;
+        }
+        here++;
         struct process_header *process = process_header_map(folder, *file);
         if (process) {
             pause_word_set(&process->pause, paused);
@@ -30,7 +40,10 @@ static bool switch_all(const char *folder, bool paused)
         }
     }
     recording_close(&recording);
-    return done;
+    if (elsewhere)
+        say("%sthe processes of other hosts are not switched: run this on each host",
+            here ? "warning: " : "");
+    return done && (here || !elsewhere);
 }
 
 int run_control(const struct command *command, int count, char **arguments)
