@@ -118,6 +118,21 @@ static long double self_of(const struct place_row *function)
     return function ? function->weight.self : 0;
 }
 
+/* Spinning is up to the machine. CPU time that only moved from one function to another is no loss, and the
+ * kernel's ticks can move it so, when they fall in step with a loop. */
+static void doubt_cpu(struct diff *diff)
+{
+    double gain = diff->sides[NEW].working_cpu - diff->sides[OLD].working_cpu;
+    struct change *sum = &diff->all_functions.change;
+    if (sum->verdict != VERDICT_NOISE && !change_is_confirmed(sum, gain))
+        sum->verdict = VERDICT_UNSURE;
+    ARRAY_EACH (row, diff->functions) {
+        if (row->change.verdict != VERDICT_NOISE && place_spins(diff_place(row)))
+            row->change.verdict = VERDICT_UNSURE;
+        row->gated &= row->change.verdict != VERDICT_MORE || change_is_confirmed(&row->change, gain);
+    }
+}
+
 static void compare_functions(struct diff *diff)
 {
     struct diff_side *old = &diff->sides[OLD], *new = &diff->sides[NEW];
@@ -143,13 +158,15 @@ static void compare_functions(struct diff *diff)
     }
     diff->all_functions =
         (struct diff_row){judge_weights(&judge, old->metric->total, new->metric->total), .gated = true};
+    if (new->metric == new->cpu)
+        doubt_cpu(diff);
     sort_rows(&diff->functions);
 }
 
 /* A metric other than CPU time may well be zero. */
 static bool is_sampled(const struct diff_side *side)
 {
-    return side->metric != side->cpu || side->cpu->total != 0 || side->recording.sampling->rate;
+    return side->metric != side->cpu || side->cpu->total != 0 || side->cpu_grain > 0;
 }
 
 bool diff_make(struct diff *diff, const struct filter *filter)

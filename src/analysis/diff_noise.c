@@ -7,17 +7,21 @@
 
 #include <math.h>
 
+#include "reader/preemptions.h"
+
 enum {
     FEWEST_PARTS = 5,
-    LEAST_TIME = MILLISECOND,
-    FEW_SPANS_TIME = 10 * MILLISECOND, /* a few time slices */
-    FEWEST_SAMPLES = 6,                /* less cannot pass any limit */
+    FEWEST_SAMPLES = 6,            /* fewer cannot pass any limit */
+    TIME_SLICE = 5 * MILLISECOND,  /* any row may lose one */
+    SHORT_SPAN = MILLISECOND,      /* many of these end within their slice, however busy the machine */
+    PREEMPTION = 20 * MILLISECOND, /* a few slices of other programs */
 };
 
 static const double false_alarms = 0.01;
 static const double drift = 0.05; /* of a machine's speed between runs, which no single run shows */
 static const double few_spans_drift = 0.25;
 static const double idle_share = 0.1; /* a span with less CPU time than this is not waiting for a core */
+static const double regular_spread = 1.05;
 
 /* The chance of lying more than `t` from zero: under Student's distribution, which is a finite series for
  * whole degrees of `freedom`, or with 0 under the normal one. */
@@ -45,7 +49,7 @@ void judge_start(struct judge *judge, const struct diff_side *old, const struct 
 
 bool judge_time_matters(uint64_t time)
 {
-    return time > LEAST_TIME;
+    return time > TIME_SLICE;
 }
 
 bool judge_weight_matters(const struct diff_side *side, long double weight)
@@ -65,7 +69,7 @@ double change_percent(const struct change *change)
 
 static double least_time_noise(long double old, long double new)
 {
-    return fmax(drift * (double)fminl(old, new), LEAST_TIME);
+    return drift * (double)fminl(old, new) + TIME_SLICE;
 }
 
 static enum verdict direction(const struct change *change)
@@ -75,17 +79,21 @@ static enum verdict direction(const struct change *change)
                                                              : VERDICT_LESS;
 }
 
-static double sampling_noise(const struct judge *judge, long double old, double old_grain, long double new,
-                             double new_grain)
+static double sampling_noise(const struct judge *judge, long double old, long double new, double grain)
 {
-    return judge->limits[0] * sqrt((double)fabsl(old) * old_grain + (double)fabsl(new) * new_grain);
+    return judge->limits[0] * sqrt((double)(fabsl(old) + fabsl(new)) * grain);
 }
 
+bool change_is_confirmed(const struct change *change, double witness)
+{
+    return change->new != change->old &&witness / (double)(change->new - change->old) >= 0.5;
+}
+
+/* A row that the coarser sampler missed is as uncertain as that sampler makes it. */
 struct change judge_weights(const struct judge *judge, long double old, long double new)
 {
-    /* A row that the coarser sampler missed is as uncertain as that sampler makes it. */
-    double grain = fmax(judge->old->grain, judge->new->grain);
-    struct change change = {old, new, sampling_noise(judge, old, grain, new, grain)};
+    struct change change = {old, new,
+                            sampling_noise(judge, old, new, fmax(judge->old->grain, judge->new->grain))};
     if (metric_is_time(judge->new->metric))
         change.noise = fmax(change.noise, least_time_noise(old, new));
     change.verdict = direction(&change);
@@ -116,58 +124,90 @@ static double noise_of_parts(const struct judge *judge, const struct series *old
     return judge->limits[parts - 1] * sqrt(squares / (count - 1) / count);
 }
 
-/* The change of the total that the count and the quick spans predict. A stall leaves those alone. */
-static double change_of_quick_spans(struct series *old, struct series *new)
+static double noise_of_spans(const struct judge *judge, const struct series *old, const struct series *new)
 {
-    double before = (double)old->durations.count * (double)MAX(durations_percentile(&old->durations, 25), 1),
-           after = (double)new->durations.count *(double)MAX(durations_percentile(&new->durations, 25), 1);
-    return (double)old->total * (after / before - 1);
+    size_t parts = MIN(MIN(old->durations.count, new->durations.count), MOST_PARTS);
+    if (parts < FEWEST_PARTS)
+        return few_spans_drift * (double)MIN(old->total, new->total) + 2 * TIME_SLICE;
+    return fmax(noise_of_parts(judge, old, new, parts), least_time_noise(old->total, new->total));
 }
 
-static bool confirms(double witness, const struct change *change)
+static double quartile(struct series *series, unsigned which)
 {
-    return witness / (double)(change->new - change->old) >= 0.5;
+    return (double)MAX(durations_percentile(&series->durations, 25 * which), 1);
 }
 
-/* A few spans are believed if CPU time changed with them, or if there was too little of it to be kept from a
- * core. Spans that have little of their own may be waiting for other threads. */
-static bool few_spans_are_confirmed(const struct judge *judge, const struct series *old,
-                                    const struct series *new, const struct change *change)
+/* Whether the count and the quick spans changed as the total did. A stall here and there leaves them alone.
+ */
+static bool quick_spans_confirm(const struct change *change, struct series *old, struct series *new)
 {
-    double little = idle_share * (double)MAX(old->total, new->total), before = old->cpu, after = new->cpu;
-    if (fmax(before, after) < little) {
-        before = (double)judge->old->cpu->total;
-        after = (double)judge->new->cpu->total;
-    }
-    return fmax(before, after) < little || confirms(after - before, change);
+    double before = (double)old->durations.count * quartile(old, 1),
+           after = (double)new->durations.count *quartile(new, 1);
+    return change_is_confirmed(change, (double)old->total * (after / before - 1));
+}
+
+/* A busy machine stretches all long spans, unless they sleep, and then they are all alike. */
+static bool quick_spans_are_immune(struct series *series)
+{
+    bool sleeps = series->cpu < idle_share * (double)series->total &&
+                  quartile(series, 3) < regular_spread * quartile(series, 1);
+    return sleeps || quartile(series, 1) < SHORT_SPAN;
+}
+
+/* Spans with little CPU time of their own may have waited for other threads, so for them all of it counts. */
+static bool cpu_confirms_or_is_idle(const struct judge *judge, const struct change *change,
+                                    const struct series *old, const struct series *new)
+{
+    double little = idle_share * (double)MAX(old->total, new->total);
+    bool has_own = fmax(old->cpu, new->cpu) >= little;
+    double before = has_own ? old->cpu : judge->old->working_cpu,
+           after = has_own ? new->cpu : judge->new->working_cpu;
+    return fmax(before, after) < little || change_is_confirmed(change, after - before);
+}
+
+/* Whether waiting for a core could have made the change. */
+static bool may_be_stall(const struct judge *judge, const struct change *change, struct series *old,
+                         struct series *new)
+{
+    bool grew = new->total > old->total,
+         many = MIN(old->durations.count, new->durations.count) >= FEWEST_PARTS;
+    uint64_t preemptions = (grew ? judge->new : judge->old)->preemptions;
+    if (!change_is_confirmed(change, (grew ? 1 : -1) * (double)preemptions * PREEMPTION))
+        return false;
+    if (many && quick_spans_are_immune(grew ? new : old) && quick_spans_confirm(change, old, new))
+        return false;
+    if (judge->old->cpu_grain > 0 && judge->new->cpu_grain > 0)
+        return !cpu_confirms_or_is_idle(judge, change, old, new);
+    return preemptions != PREEMPTIONS_UNKNOWN || !quick_spans_confirm(change, old, new);
+}
+
+/* The noise of the change, if the CPU time inside the spans proves it; otherwise infinite. That also shows a
+ * change which lies in one part. */
+static double noise_by_cpu(const struct judge *judge, const struct change *change, const struct series *old,
+                           const struct series *new)
+{
+    if (!judge->old->cpu_grain || !judge->new->cpu_grain)
+        return INFINITY;
+    double grain = fmax(judge->old->cpu_grain, judge->new->cpu_grain), gain = new->cpu - old->cpu,
+           noise = fmax(sampling_noise(judge, old->cpu, new->cpu, grain),
+                        least_time_noise(change->old, change->new)),
+           stretch =
+               fmax((double)old->total / fmax(old->cpu, noise), 1); /* where both runs shared their cores */
+    return fabs(gain) > noise && change_is_confirmed(change, gain * stretch) ? noise : INFINITY;
 }
 
 struct change judge_spans(const struct judge *judge, struct series *old, struct series *new)
 {
     struct change change = {old ? old->total : 0, new ? new->total : 0};
-    size_t parts = old && new ? MIN(MIN(old->durations.count, new->durations.count), MOST_PARTS) : 0;
-    double few_spans_noise =
-        fmax(few_spans_drift * (double)(parts ? fminl(change.old, change.new) : change.old + change.new),
-             FEW_SPANS_TIME);
-    change.noise = parts < FEWEST_PARTS ? few_spans_noise
-                                        : fmax(noise_of_parts(judge, old, new, parts),
-                                               least_time_noise(change.old, change.new));
     if (!old || !new) {
+        change.noise = few_spans_drift * (double)(change.old + change.new) + 2 * TIME_SLICE;
         change.verdict = old ? VERDICT_VANISHED : VERDICT_APPEARED;
         return change;
     }
-    /* CPU time also shows a change that lies in one part. */
-    bool sampled = judge->old->cpu->total != 0 && judge->new->cpu->total != 0,
-         by_cpu = sampled &&change.new != change.old &&confirms(new->cpu - old->cpu, &change);
-    double grain = fmax(judge->old->cpu_grain, judge->new->cpu_grain),
-           cpu_noise = fmax(sampling_noise(judge, old->cpu, grain, new->cpu, grain),
-                            least_time_noise(change.old, change.new));
-    if (by_cpu && fabs(new->cpu - old->cpu) > cpu_noise)
-        change.noise = fmin(change.noise, cpu_noise);
+    double by_cpu = noise_by_cpu(judge, &change, old, new);
+    change.noise = fmin(noise_of_spans(judge, old, new), by_cpu);
     change.verdict = direction(&change);
-    if (change.verdict != VERDICT_NOISE && !by_cpu &&
-        !(parts < FEWEST_PARTS ? few_spans_are_confirmed(judge, old, new, &change)
-                               : confirms(change_of_quick_spans(old, new), &change)))
+    if (change.verdict != VERDICT_NOISE && isinf(by_cpu) && may_be_stall(judge, &change, old, new))
         change.verdict = VERDICT_UNSURE;
     return change;
 }
@@ -189,7 +229,7 @@ struct change judge_task_sum(const struct task_sum *sum)
     struct change change = sum->change;
     change.noise = fmax(sqrt(sum->variance), least_time_noise(change.old, change.new));
     change.verdict = direction(&change);
-    if (change.verdict != VERDICT_NOISE && !confirms(sum->confirmed, &change))
+    if (change.verdict != VERDICT_NOISE && !change_is_confirmed(&change, sum->confirmed))
         change.verdict = VERDICT_UNSURE;
     return change;
 }

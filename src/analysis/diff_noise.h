@@ -47,6 +47,8 @@ struct task_sum {
 void task_sum_add(struct task_sum *sum, const struct change *row, uint64_t old_self, uint64_t new_self);
 struct change judge_task_sum(const struct task_sum *sum);
 
+/* Whether `witness`, another measure of the same change, shows at least half of it. */
+bool change_is_confirmed(const struct change *change, double witness);
 /* Infinite if it was nothing before. */
 double change_percent(const struct change *change);
 bool metric_is_time(const struct metric *metric);

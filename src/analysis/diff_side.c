@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "reader/preemptions.h"
+
 struct unnamed_wait {
     const struct text *key; /* the object's type */
     const struct label *label;
@@ -111,13 +113,32 @@ static double grain_of_cpu(const struct diff_side *side)
     return fmax(mean, rate ? SECOND / (double)rate : 0);
 }
 
-static void add_cpu(struct diff_side *side, const struct context *context)
+bool place_spins(const struct place *place)
 {
-    task_codes tasks = context_tasks(context, &side->recording);
+    static const char *const runtimes[] = {"libgomp", "libomp.", "libomp-", "libiomp5",
+                                           "libtbb.", "libtbb-", "libmpi.", "libopen-pal"};
+    for (size_t i = 0; i < COUNT_OF(runtimes); i++)
+        if (strncmp(place->module->data, runtimes[i], strlen(runtimes[i])) == 0)
+            return true;
+    return strstr(place->function->data, "sched_yield") || strstr(place->function->data, "pthread_spin_lock");
+}
+
+static double working_time(const place_rows *functions)
+{
+    long double time = 0;
+    ARRAY_EACH (function, *functions)
+        time += place_spins(function->place) ? 0 : function->weight.self;
+    return (double)time;
+}
+
+static void add_cpu(struct diff_side *side)
+{
+    task_codes tasks = context_tasks(&side->context, &side->recording);
     ARRAY_EACH (task, tasks)
         if (task->label->index < side->spans.count)
-            side->spans.items[task->label->index].cpu = (double)task->weight.total;
+            side->spans.items[task->label->index].cpu = working_time(&task->functions);
     task_codes_free(&tasks);
+    side->working_cpu = working_time(&side->functions);
 }
 
 static void finish_samples(struct diff_side *side)
@@ -127,19 +148,22 @@ static void finish_samples(struct diff_side *side)
     side->cpu = sampling_metric(side->recording.sampling, NULL);
     side->grain = side->cpu_grain = grain_of_cpu(side);
     context_make_of(&side->context, &side->profile, side->cpu, false);
-    if (side->cpu->total != 0)
-        add_cpu(side, &side->context);
-    if (side->metric && side->metric != side->cpu) {
-        context_free(&side->context);
-        context_make(&side->context, &side->profile, false);
-        side->grain = side->metric->grain + grain_of_spreads(side);
-    }
     side->functions = context_flat(&side->context);
+    if (side->functions.count)
+        add_cpu(side);
+    if (!side->metric || side->metric == side->cpu)
+        return;
+    free(side->functions.items);
+    context_free(&side->context);
+    context_make(&side->context, &side->profile, false);
+    side->functions = context_flat(&side->context);
+    side->grain = side->metric->grain + grain_of_spreads(side);
 }
 
 void diff_side_read(struct diff_side *side, const struct filter *filter)
 {
     side->filter = filter;
+    side->preemptions = preemptions_load(side->recording.folder);
     side->unnamed_waits = MAP_OF(struct unnamed_wait);
     side->spreads = MAP_OF(struct spread);
     profile_start(&side->profile, &side->recording, filter);

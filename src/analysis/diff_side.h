@@ -10,7 +10,7 @@ enum { BATCH_LIMIT = 32 };
 struct series {
     const struct label *label;
     uint64_t total, self;
-    double cpu; /* sampled inside them */
+    double cpu; /* sampled inside them, but for spinning */
     struct durations durations;
     /* `total` in the order of reading, 2^shift spans to a batch. A lone span has no batches. */
     uint64_t *batches;
@@ -26,7 +26,8 @@ struct diff_side {
     /* The variance of a sum of samples, for each unit of its weight. It is 0 where nothing is left to chance.
      */
     double grain, cpu_grain;
-    uint64_t unfinished;
+    double working_cpu; /* all but spinning */
+    uint64_t unfinished, preemptions;
     bool running;
 
     /* While reading. */
@@ -35,6 +36,9 @@ struct diff_side {
     struct context context;
     struct map unnamed_waits, spreads;
 };
+
+/* Whether threads spin there while they wait for others, for as long as the machine makes them. */
+bool place_spins(const struct place *place);
 
 /* The recording must be open. */
 void diff_side_read(struct diff_side *side, const struct filter *filter);

@@ -11,22 +11,15 @@ const char *verdict_name(enum verdict verdict, bool of_time)
                                                 : names[verdict];
 }
 
-static struct shown show_share(const char *sign, double percent)
-{
-    struct shown shown = {"-"};
-    if (percent < 999.5)
-        snprintf(shown.text, sizeof shown.text, "%s%.*f%%", sign, percent < 99.95, percent);
-    else if (isfinite(percent))
-        snprintf(shown.text, sizeof shown.text, "%s%.3gx", sign, percent / 100);
-    return shown;
-}
-
 struct shown show_change(const struct change *change)
 {
+    struct shown shown = {"-"};
     double percent = change_percent(change);
-    if (percent >= 999.5) /* as a factor */
-        return show_share("", percent + 100);
-    return show_share(percent < 0 ? "-" : "+", fabs(percent));
+    if (fabs(percent) < 999.5)
+        snprintf(shown.text, sizeof shown.text, "%+.*f%%", fabs(percent) < 99.95, percent);
+    else if (isfinite(percent)) /* as a factor */
+        snprintf(shown.text, sizeof shown.text, fabs(percent) < 1e7 ? "%.0fx" : "%.0ex", percent / 100 + 1);
+    return shown;
 }
 
 static enum style style_of(const struct change *change)
@@ -54,9 +47,8 @@ static void add_change(struct table *table, const struct change *change, const s
     table->style = style_of(change);
     table_number(table, appeared || vanished ? none : show_change(change));
     table->style = rest;
-    table_number(table, appeared || vanished
-                            ? none
-                            : show_share("", 100 * change->noise / (double)fabsl(change->old)));
+    table_number(table,
+                 appeared || vanished ? none : show_amount(change->noise, *metric->unit, metric->real));
     table->style = style_of(change);
     table_text(table, text_of(verdict_name(change->verdict, metric_is_time(metric))));
     table->style = rest;
@@ -146,12 +138,14 @@ static void print_notes(const struct diff *diff, struct output *output)
                 output, &notes, STYLE_PLAIN,
                 format_string("%s: spans left unfinished: %s", folder, show_count(side->unfinished).text));
     }
+    ARRAY_EACH (row, diff->functions)
+        unsure |= row->change.verdict == VERDICT_UNSURE;
     ARRAY_EACH (row, diff->spans)
         unsure |= row->change.verdict == VERDICT_UNSURE;
     if (unsure)
         add_note(output, &notes, STYLE_PLAIN,
-                 format_string("unsure: neither the quick spans nor the CPU time changed with the total. "
-                               "That is new waiting, or a busy machine."));
+                 format_string("unsure: the time went to waiting or spinning. That may be the program's "
+                               "doing, but a busy machine does the same."));
     if (!diff->has_samples && (diff->sides[OLD].functions.count || diff->sides[NEW].functions.count))
         add_note(output, &notes, STYLE_PLAIN,
                  format_string("Only one of the recordings was sampled, so functions are not compared."));
