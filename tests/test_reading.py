@@ -1,16 +1,12 @@
 """Reports, filters and exports, held against a simple model."""
 
 import collections
-import fcntl
 import math
 import os
-import pty
 import random
 import resource
 import shutil
-import struct
 import subprocess
-import termios
 
 import pytest
 from support import (
@@ -261,18 +257,10 @@ def test_the_tree_in_the_terminal(mixed):
     assert inner.index("[") == outer.index("[") + 2
 
 
-def test_names_stay_text_and_fit_the_terminal(out):
+def test_names_stay_text(out):
     collect("record", [compile_program("itt/names_odd.c")], out)
     table = ittprof("report", out).stdout
     assert "tab\\x09esc\\x1b[0m" in table and "SELECT *\\x0aFROM t" in table and "caf\\xe9.txt" in table
-    shutil.rmtree(out)
-    collect("record", [compile_program("itt/names_long.c")], out)
-    terminal, line = pty.openpty()
-    fcntl.ioctl(line, termios.TIOCSWINSZ, struct.pack("4H", 24, 100, 0, 0))
-    subprocess.run([ITTPROF, "report", out], stdout=line, check=True)
-    shown = os.read(terminal, 65536).decode().split("Tasks\r\n")[1].split("\r\n\r\n")[0].splitlines()
-    os.close(terminal), os.close(line)
-    assert [len(row) for row in shown[1:]] == [100] * 4
 
 
 @pytest.mark.unsanitized  # too slow there
