@@ -2,11 +2,9 @@
 
 import collections
 import math
-import os
 import random
 import resource
 import shutil
-import subprocess
 
 import pytest
 from support import (
