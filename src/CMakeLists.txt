@@ -4,6 +4,8 @@ if(NOT DEFINED CMAKE_INTERPROCEDURAL_OPTIMIZATION AND NOT ITTPROF_SANITIZE AND C
   set(CMAKE_INTERPROCEDURAL_OPTIMIZATION ON)
 endif()
 
+string(REGEX MATCH "^(x86_64|amd64|AMD64)$" x86_64 "${CMAKE_SYSTEM_PROCESSOR}")
+
 # How all of the product, and the tests that look inside it, are compiled.
 add_library(ip_flags INTERFACE)
 target_include_directories(ip_flags INTERFACE . ${PROJECT_SOURCE_DIR}/include ${XXHASH_INCLUDE_DIRS})
@@ -11,9 +13,9 @@ target_compile_definitions(ip_flags INTERFACE _GNU_SOURCE ITTPROF_VERSION="${PRO
 target_compile_options(ip_flags INTERFACE
   -Wall -Wextra -Wconversion -Wshadow -Wno-missing-field-initializers -fno-plt
   $<$<BOOL:${ITTPROF_WERROR}>:-Werror>
-  $<$<STREQUAL:${CMAKE_SYSTEM_PROCESSOR},x86_64>:-mcx16>)
+  $<$<BOOL:${x86_64}>:-mcx16>)
 
-if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64" AND CMAKE_C_COMPILER_ID STREQUAL "GNU")
+if(x86_64 AND CMAKE_C_COMPILER_ID STREQUAL "GNU")
   # By default GCC clears and copies an event with `rep`, which takes longer to start than the job does.
   target_compile_options(ip_flags INTERFACE
     -mmemset-strategy=vector_loop:256:noalign,libcall:-1:noalign
@@ -27,21 +29,48 @@ function(part name type)
   target_link_libraries(ip_${name} PUBLIC ip_flags)
 endfunction()
 
-part(common STATIC base/*.c os/*.[cS] os/posix/*.c os/linux/*.[cS] format/*.c run/*.c pairing/*.c export/*_line.c export/json_flows.c)
+# A library that is loaded into other programs: bound at once, never unloaded, and needing only libc.
+function(guest_library name)
+  add_library(${name} SHARED ${ARGN})
+  target_link_libraries(${name} PRIVATE ip_flags)
+  if(NOT WIN32)
+    target_link_options(${name} PRIVATE -Wl,-z,now,-z,nodelete,--exclude-libs,ALL)
+  endif()
+endfunction()
+
+if(WIN32)
+  set(system os/windows/*.c)
+elseif(ITTPROF_PORTABLE OR NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  set(system os/posix/*.c os/portable/*.c)
+else()
+  set(system os/posix/*.c os/linux/*.[cS] os/*.c run/*.c)
+  set(whole_product ON)
+endif()
+part(common STATIC base/*.c os/clock.c os/file.c os/warn.c ${system} format/*.c pairing/*.c export/*_line.c export/json_flows.c)
 part(guest OBJECT recorder/*.c sources/itt/*.c sources/jit/jit.c)
+
+file(GLOB refcol_sources CONFIGURE_DEPENDS refcol/*.c)
+guest_library(ittnotify_refcol ${refcol_sources} sources/jit/agent.c)
+target_link_libraries(ittnotify_refcol PRIVATE ip_guest ip_common)
+if(WIN32)
+  include(os/windows/build.cmake)
+else()
+  target_link_options(ittnotify_refcol PRIVATE -Wl,-Bsymbolic)
+endif()
+if(NOT whole_product)
+  if(NOT WIN32)
+    target_link_options(ittnotify_refcol PRIVATE -pthread)
+  endif()
+  install(TARGETS ittnotify_refcol RUNTIME LIBRARY ARCHIVE EXCLUDE_FROM_ALL)
+  return()
+endif()
+
 part(store OBJECT store/*.c)
 part(unwind OBJECT unwind/*.c)
 part(sampler OBJECT sources/sampler/*.c sources/heap/*.c sources/xpti/*.c sources/tracepoint/*.c)
 part(host STATIC host/output.c host/pool.c host/trie.c host/progress.c host/terminal.c reader/*.c analysis/*.c export/export*.c)
 target_link_libraries(ip_host PUBLIC ip_common PkgConfig::DW ${DEFLATE} stdc++ pthread m)
 target_sources(ip_host INTERFACE host/host.c) # the allocator, which the common part calls too
-
-# A library that is loaded into other programs: bound at once, never unloaded, and needing only libc.
-function(guest_library name)
-  add_library(${name} SHARED ${ARGN})
-  target_link_libraries(${name} PRIVATE ip_flags)
-  target_link_options(${name} PRIVATE -Wl,-z,now,-z,nodelete,--exclude-libs,ALL)
-endfunction()
 
 guest_library(runtime)
 target_link_libraries(runtime PRIVATE ip_guest ip_store ip_sampler ip_unwind ip_common)
@@ -53,11 +82,6 @@ target_link_libraries(ittprof-jit PRIVATE runtime)
 target_link_libraries(ittprof-preload PRIVATE runtime)
 set_target_properties(ittprof-jit ittprof-preload PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/ittprof INSTALL_RPATH "$ORIGIN/..")
-
-file(GLOB refcol_sources CONFIGURE_DEPENDS refcol/*.c)
-guest_library(ittnotify_refcol ${refcol_sources} sources/jit/agent.c)
-target_link_libraries(ittnotify_refcol PRIVATE ip_guest ip_common)
-target_link_options(ittnotify_refcol PRIVATE -Wl,-Bsymbolic)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)
 list(FILTER cli_sources EXCLUDE REGEX "/main\\.c$")

@@ -1,10 +1,18 @@
 /* The one warning that a guest may print. */
 #pragma once
 
-#include "base/base.h"
+#include <limits.h>
+#include <stdarg.h>
+
+#include "base/put.h"
 
 /* Notes which file descriptor 2 is. */
 void warn_prepare(void);
 /* Prints a line, if it is the first and descriptor 2 is still that file. The caller blocks signals, and none
  * is left pending by the write. */
 void warn_once(const char *format, ...) PRINTF(1);
+
+enum { WARNING_ROOM = 16 + ESCAPE_ROOM * PATH_MAX };
+
+/* The line to print, for the file of each system. */
+struct text warning_line(const char *format, va_list arguments);

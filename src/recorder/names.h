@@ -5,8 +5,9 @@
 #include "base/base.h"
 
 enum name_class {
-    NAME_DOMAIN,   /* has an id of its own kind, so that domains stay few */
-    NAME_STRING,   /* has a string id */
+    NAME_DOMAIN, /* has an id of its own kind, so that domains stay few */
+    NAME_STRING, /* has a string id */
+    NAME_RECORD, /* has a string id; its text is the general record that defines it, and RECORD_SLACK zeros */
     NAME_FUNCTION, /* has a string id; its text is a struct function_key and then a module's path */
     NAME_TEXT,     /* has no id and is not recorded; just a lasting copy */
     NAME_OBJECT,   /* has no id and is not recorded; a source's key to an object of its own */

@@ -6,6 +6,7 @@
 #include "base/c_locale.h"
 #include "base/put.h"
 #include "os/pages.h"
+#include "os/system.h"
 
 char *print_scratch(struct printed *printed, size_t size)
 {
@@ -52,13 +53,15 @@ static char *print_simple(char *at, const char *end, const char *format, va_list
     return *format ? NULL : at;
 }
 
-/* %n would write through an argument. */
-static bool writes_memory(const char *format)
+/* %n, for one, would write through an argument. */
+static bool is_refused(const char *format)
 {
     while ((format = strchr(format, '%'))) {
+        const char *start = format;
         format += 1 + strspn(format + 1, "0123456789$#-+ '.*IhlqLjzZt");
-        if (*format == 'n')
-            return true;
+        for (; start <= format && *start; start++)
+            if (strchr(PRINTF_REFUSED, *start))
+                return true;
         format += *format != 0;
     }
     return false;
@@ -66,7 +69,7 @@ static bool writes_memory(const char *format)
 
 static NOINLINE bool print_in_full(struct printed *printed, const char *format, va_list arguments)
 {
-    if (writes_memory(format))
+    if (is_refused(format))
         return false;
     int error = errno;
     locale_t theirs = uselocale(c_locale());

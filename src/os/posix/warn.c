@@ -2,15 +2,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <poll.h>
 #include <signal.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-#include "base/put.h"
 
 static struct stat original;
 static bool may_warn;
@@ -31,19 +26,17 @@ static bool is_original_and_ready(void)
 
 void warn_once(const char *format, ...)
 {
-    static char message[PATH_MAX], line[16 + ESCAPE_ROOM * sizeof message];
     if (!may_warn || !is_original_and_ready())
         return;
     may_warn = false;
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(message, sizeof message, format, arguments);
+    struct text line = warning_line(format, arguments);
     va_end(arguments);
-    char *end = PUT(put_printable(PUT(line, "ittprof: "), text_of(message)), "\n");
 
     sigset_t pending, raised;
     sigpending(&pending);
-    if (write(STDERR_FILENO, line, (size_t)(end - line)) >= 0 || (errno != EPIPE && errno != EFBIG))
+    if (write(STDERR_FILENO, line.data, line.length) >= 0 || (errno != EPIPE && errno != EFBIG))
         return;
     int signal = errno == EPIPE ? SIGPIPE : SIGXFSZ;
     sigemptyset(&raised);

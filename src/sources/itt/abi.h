@@ -1,4 +1,4 @@
-/* The layouts that ITT's static part shares with a collector. tests/unit/abi_test.c holds them against the
+/* The layouts that ITT's static part shares with a collector. tests/programs/slots.c holds them against the
  * real headers. Wide names are used on Windows only. */
 #pragma once
 
@@ -28,9 +28,15 @@ struct itt_counter {
     const char *domain;
     void *wide_domain;
     int type;
+#if __SIZEOF_LONG__ == __SIZEOF_POINTER__
     struct counter *counter; /* ours; the static part zeroes this field, and not the two spare ones */
     int spare_number;
     void *spare_pointer;
+#else
+    long index; /* too narrow for a pointer */
+    int spare_number;
+    struct counter *counter; /* ours, and set while the part connects */
+#endif
     struct itt_counter *next;
 };
 
@@ -48,7 +54,7 @@ enum { CONTEXT_LAST_TEXT = 8, CONTEXT_LAST = 17 };
 
 struct itt_context {
     int type;
-    const void *value; /* text up to CONTEXT_LAST_TEXT, and after that a uint64_t */
+    const void *value; /* text up to CONTEXT_LAST_TEXT, wide for even types, and after that a uint64_t */
 };
 
 /* Context that was bound before the collector loaded. */

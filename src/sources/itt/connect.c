@@ -12,7 +12,7 @@ EXPORT void __itt_api_init(struct itt_part *part, int groups);
 static uint64_t last_connection;
 
 /* Stands in for functions of any signature, and answers 0 to those that return a value. */
-static long count_annotation(void)
+static intptr_t count_annotation(void)
 {
     emit_tally(TALLY_ANNOTATIONS);
     return 0;
@@ -35,6 +35,16 @@ static const struct binding {
 #include "sources/itt/slots.def"
 };
 
+/* On Windows, a call that takes text has an A and a W slot. The A is last, or just before a version. */
+static bool is_slot_of(const char *slot, const char *function)
+{
+    size_t same = 0;
+    while (slot[same] && slot[same] == function[same])
+        same++;
+    bool form_a = HAS_WIDE_TEXT && slot[same] == 'A';
+    return strcmp(slot + same + form_a, function + same) == 0;
+}
+
 static void *function_for(const struct itt_slot *slot)
 {
     /* The four fsync slots carry the names of the sync slots. */
@@ -43,7 +53,7 @@ static void *function_for(const struct itt_slot *slot)
     if (fast)
         strncat(name, slot->name + strlen("__itt_"), sizeof name - sizeof "__itt_f");
     for (size_t i = 0; i < COUNT_OF(bindings); i++)
-        if (strcmp(bindings[i].name, fast ? name : slot->name) == 0)
+        if (is_slot_of(fast ? name : slot->name, bindings[i].name))
             return bindings[i].function;
     return slot->fallback;
 }
@@ -52,7 +62,7 @@ static void *function_for(const struct itt_slot *slot)
 static bool has_slot(const struct itt_part *part, const char *name)
 {
     for (const struct itt_slot *slot = part->slots; slot->name; slot++)
-        if (strcmp(slot->name, name) == 0)
+        if (is_slot_of(slot->name, name))
             return true;
     return false;
 }
@@ -71,7 +81,7 @@ static void adopt_early_objects(const struct itt_part *part)
             adopt_histogram(histogram);
     if (has_slot(part, "__itt_bind_context_metadata_to_counter"))
         for (const struct itt_early_context *early = part->contexts; early; early = early->next) {
-            struct itt_context context = {early->type, early->text};
+            struct itt_context context = {early->type, early->text ? early->text : early->wide_text};
             if (early->type > CONTEXT_LAST_TEXT)
                 context.value = &early->number;
             itt_bind_context_metadata_to_counter(early->counter, 1, &context);

@@ -78,7 +78,7 @@ static void copy_track(struct name *name, const void *track)
 
 struct itt_track_group *itt_track_group_create(struct itt_string *name, int type)
 {
-    struct itt_track_group group = {own_string(text_of(name ? name->text : NULL)), .type = type};
+    struct itt_track_group group = {own_string(text_of(string_text(name))), .type = type};
     if (!name)
         emit_tally(TALLY_ODD);
     if (!group.name)
@@ -90,7 +90,7 @@ struct itt_track_group *itt_track_group_create(struct itt_string *name, int type
 
 struct itt_track *itt_track_create(struct itt_track_group *group, struct itt_string *name, int type)
 {
-    struct itt_track track = {own_string(text_of(name ? name->text : NULL)), group, .type = type};
+    struct itt_track track = {own_string(text_of(string_text(name))), group, .type = type};
     struct printed label;
     if (!name)
         emit_tally(TALLY_ODD);

@@ -45,7 +45,9 @@ static struct counter *own_counter(const char *name, const char *domain, int typ
 
 struct counter *adopt_counter(struct itt_counter *handle)
 {
-    struct counter *counter = own_counter(handle->name, handle->domain, handle->type, NULL);
+    struct counter *counter =
+        own_counter(either_text(handle->name, handle->wide_name),
+                    either_text(handle->domain, handle->wide_domain), handle->type, NULL);
     STORE(handle->counter, counter, RELEASE);
     return counter;
 }
@@ -112,9 +114,9 @@ static void step_by_name(enum record_type type, const struct itt_domain *domain,
     if (!domain_id(domain, function))
         return;
     struct counter *counter = name ? LOAD(name->counter, ACQUIRE) : NULL;
-    struct itt_string *own = !counter && name ? own_string(text_of(name->text)) : NULL;
+    struct itt_string *own = !counter && name ? own_string(text_of(string_text(name))) : NULL;
     if (own) {
-        struct counter *first = own_counter(own->text, domain->name, VALUE_U64, NULL);
+        struct counter *first = own_counter(own->text, domain_name(domain), VALUE_U64, NULL);
         if (__atomic_compare_exchange_n(&own->counter, &counter, first, false, __ATOMIC_ACQ_REL,
                                         __ATOMIC_ACQUIRE))
             counter = first;
@@ -154,7 +156,7 @@ struct itt_counter *itt_counter_create(const char *name, const char *domain)
 
 struct itt_counter *itt_counter_create_v3(const struct itt_domain *domain, const char *name, int type)
 {
-    return itt_counter_create_typed(name, domain ? domain->name : NULL, type);
+    return itt_counter_create_typed(name, domain_name(domain), type);
 }
 
 /* The handle stays valid, and the next counter of that name starts from zero. */
@@ -233,6 +235,11 @@ static bool context_is_sound(const struct itt_context *context)
     return context->value && context->type > 0 && context->type <= CONTEXT_LAST;
 }
 
+static struct text context_text(const struct itt_context *context)
+{
+    return text_of(HAS_WIDE_TEXT && context->type % 2 == 0 ? keep_wide(context->value) : context->value);
+}
+
 void itt_bind_context_metadata_to_counter(struct itt_counter *handle, size_t count,
                                           const struct itt_context *contexts)
 {
@@ -242,7 +249,8 @@ void itt_bind_context_metadata_to_counter(struct itt_counter *handle, size_t cou
     size_t size = 1;
     for (size_t i = 0; i < count; i++)
         if (context_is_sound(&contexts[i]))
-            size += 2 + (contexts[i].type <= CONTEXT_LAST_TEXT ? strlen(contexts[i].value) : NUMBER_ROOM);
+            size +=
+                2 + (contexts[i].type <= CONTEXT_LAST_TEXT ? context_text(&contexts[i]).length : NUMBER_ROOM);
         else
             emit_tally(TALLY_ODD);
 
@@ -253,8 +261,9 @@ void itt_bind_context_metadata_to_counter(struct itt_counter *handle, size_t cou
         if (!context_is_sound(&contexts[i]))
             continue;
         *at++ = (char)contexts[i].type;
+        struct text text = contexts[i].type <= CONTEXT_LAST_TEXT ? context_text(&contexts[i]) : TEXT("");
         at = contexts[i].type <= CONTEXT_LAST_TEXT
-                 ? put_string(at, contexts[i].value)
+                 ? put_bytes(at, text.data, text.length)
                  : put_unsigned(at, value_bits(contexts[i].value, VALUE_U64));
         *at++ = 0;
     }

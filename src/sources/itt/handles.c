@@ -57,7 +57,8 @@ uint32_t adopt_domain(const struct itt_domain *domain, const char *function)
         return 0;
     }
     struct itt_domain *theirs = (struct itt_domain *)domain;
-    const struct itt_domain *own = LOAD(domain->id, RELAXED) ? domain : own_domain(text_of(domain->name));
+    const struct itt_domain *own =
+        LOAD(domain->id, RELAXED) ? domain : own_domain(text_of(domain_name(domain)));
     int id = own ? LOAD(own->id, RELAXED) : 0;
     if (id == DOMAIN_OFF) {
         STORE(theirs->flags, 0, RELAXED); /* again, if the program has switched it on */
@@ -73,7 +74,8 @@ uint32_t adopt_string(struct itt_string *string)
         emit_tally(TALLY_ODD);
         return 0;
     }
-    uint32_t id = intern_string(string->text ? string->text : "");
+    const char *text = string_text(string);
+    uint32_t id = intern_string(text ? text : "");
     STORE(string->id, (int)id, RELEASE);
     return id;
 }

@@ -35,6 +35,26 @@ static ALWAYS_INLINE uint32_t string_id(struct itt_string *string)
     return likely(id > 0) ? (uint32_t)id : adopt_string(string);
 }
 
+/* A lasting copy as UTF-8. NULL for NULL, and without memory. */
+const char *keep_wide(const void *wide);
+
+/* What the W forms made before the collector loaded has only a wide name. */
+static inline const char *either_text(const char *text, const void *wide)
+{
+    return HAS_WIDE_TEXT && !text ? keep_wide(wide) : text;
+}
+
+/* Both are NULL for NULL. */
+static inline const char *domain_name(const struct itt_domain *domain)
+{
+    return domain ? either_text(domain->name, domain->wide_name) : NULL;
+}
+
+static inline const char *string_text(const struct itt_string *string)
+{
+    return string ? either_text(string->text, string->wide_text) : NULL;
+}
+
 /* Our own handle of that name. NULL without memory. */
 struct itt_domain *own_domain(struct text name);
 struct itt_string *own_string(struct text text);

@@ -65,19 +65,20 @@ void itt_metadata_str_add_with_scope(const struct itt_domain *domain, int scope,
 
 /* `id` is NULL for the current task. */
 static void add_formatted(const char *function, const struct itt_domain *domain, const struct id *id,
-                          const struct itt_string *format, va_list arguments)
+                          const struct itt_string *handle, va_list arguments)
 {
+    const char *format = string_text(handle);
     uint32_t in = domain_id(domain, function);
-    if (in && (!format || !format->text))
+    if (in && !format)
         log_odd_call(function, INCORRECT_CALL);
-    if (!in || !format || !format->text)
+    if (!in || !format)
         return;
-    bool trusted = !arguments_are_doubtful(!id) || !strchr(format->text, '%');
+    bool trusted = !arguments_are_doubtful(!id) || !strchr(format, '%');
     if (trusted && recording_is_paused() && thread_known())
         return;
     struct printed printed;
-    bool formatted = trusted && print_start(&printed, format->text, arguments);
-    struct text text = formatted ? printed.text : text_of(format->text);
+    bool formatted = trusted && print_start(&printed, format, arguments);
+    struct text text = formatted ? printed.text : text_of(format);
     if (!formatted)
         emit_tally(TALLY_ODD); /* the format alone is kept */
     if (id)
@@ -116,7 +117,7 @@ static void set_up_histogram(struct name *name, const void *model)
 static struct itt_histogram *own_histogram(const struct itt_domain *domain, const char *name, int x_type,
                                            int y_type, bool *created)
 {
-    const struct itt_domain *in = domain ? own_domain(text_of(domain->name)) : NULL;
+    const struct itt_domain *in = domain ? own_domain(text_of(domain_name(domain))) : NULL;
     const struct itt_string *called = name ? own_string(text_of(name)) : NULL;
     if (!in || !called)
         return NULL;
@@ -130,7 +131,8 @@ static struct itt_histogram *own_histogram(const struct itt_domain *domain, cons
 uint32_t adopt_histogram(struct itt_histogram *histogram)
 {
     const struct itt_histogram *own =
-        own_histogram(histogram->domain, histogram->name, histogram->x_type, histogram->y_type, NULL);
+        own_histogram(histogram->domain, either_text(histogram->name, histogram->wide_name),
+                      histogram->x_type, histogram->y_type, NULL);
     STORE(histogram->id, own ? own->id : 0, RELEASE);
     return own ? (uint32_t)own->id : 0;
 }

@@ -1,4 +1,4 @@
-/* The layouts of the JIT profiling API. tests/unit/abi_test.c holds them against the real header. */
+/* The layouts of the JIT profiling API. tests/programs/slots.c holds them against the real header. */
 #pragma once
 
 #include "base/base.h"
