@@ -120,9 +120,8 @@ static long double self_of(const struct place_row *function)
 
 /* Spinning is up to the machine. CPU time that only moved from one function to another is no loss, and the
  * kernel's ticks can move it so, when they fall in step with a loop. */
-static void doubt_cpu(struct diff *diff)
+static void doubt_cpu(struct diff *diff, double gain)
 {
-    double gain = diff->sides[NEW].working_cpu - diff->sides[OLD].working_cpu;
     struct change *sum = &diff->all_functions.change;
     if (sum->verdict != VERDICT_NOISE && !change_is_confirmed(sum, gain))
         sum->verdict = VERDICT_UNSURE;
@@ -159,7 +158,7 @@ static void compare_functions(struct diff *diff)
     diff->all_functions =
         (struct diff_row){judge_weights(&judge, old->metric->total, new->metric->total), .gated = true};
     if (new->metric == new->cpu)
-        doubt_cpu(diff);
+        doubt_cpu(diff, judge_work(&judge));
     sort_rows(&diff->functions);
 }
 

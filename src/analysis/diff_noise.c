@@ -154,15 +154,33 @@ static bool quick_spans_are_immune(struct series *series)
     return sleeps || quartile(series, 1) < SHORT_SPAN;
 }
 
-/* Spans with little CPU time of their own may have waited for other threads, so for them all of it counts. */
-static bool cpu_confirms_or_is_idle(const struct judge *judge, const struct change *change,
-                                    const struct series *old, const struct series *new)
+static double cpu_grain(const struct judge *judge)
 {
-    double little = idle_share * (double)MAX(old->total, new->total);
-    bool has_own = fmax(old->cpu, new->cpu) >= little;
-    double before = has_own ? old->cpu : judge->old->working_cpu,
-           after = has_own ? new->cpu : judge->new->working_cpu;
-    return fmax(before, after) < little || change_is_confirmed(change, after - before);
+    return fmax(judge->old->cpu_grain, judge->new->cpu_grain);
+}
+
+static double beyond(double amount, double noise)
+{
+    return copysign(fmax(fabs(amount) - noise, 0), amount);
+}
+
+/* All CPU time is measured exactly, so only the share that spun is left to chance. */
+double judge_work(const struct judge *judge)
+{
+    const struct diff_side *old = judge->old, *new = judge->new;
+    return beyond(new->working_cpu - old->working_cpu,
+                  sampling_noise(judge, old->cpu->total - old->working_cpu, new->cpu->total - new->working_cpu, cpu_grain(judge)));
+}
+
+/* Spans with little CPU time of their own may have waited for other threads, so for them all of it counts. */
+static bool cpu_confirms_or_is_idle(const struct judge *judge, const struct change *change, const struct series *old, const struct series *new)
+{
+    double little = idle_share * (double)MAX(old->total, new->total), grain = cpu_grain(judge);
+    if (fmax(old->cpu, new->cpu) < little)
+        return fmax(judge->old->working_cpu, judge->new->working_cpu) < little || change_is_confirmed(change, judge_work(judge));
+    /* Samples come at a steady pace, so a long span has at most one too many or too few. */
+    double doubtful = fmin(old->cpu + new->cpu, grain * (double)(old->durations.count + new->durations.count));
+    return change_is_confirmed(change, beyond(new->cpu - old->cpu, 2 * sqrt(doubtful * grain)));
 }
 
 /* Whether waiting for a core could have made the change. */
@@ -188,7 +206,7 @@ static double noise_by_cpu(const struct judge *judge, const struct change *chang
 {
     if (!judge->old->cpu_grain || !judge->new->cpu_grain)
         return INFINITY;
-    double grain = fmax(judge->old->cpu_grain, judge->new->cpu_grain), gain = new->cpu - old->cpu,
+    double grain = cpu_grain(judge), gain = new->cpu - old->cpu,
            noise = fmax(sampling_noise(judge, old->cpu, new->cpu, grain),
                         least_time_noise(change->old, change->new)),
            stretch =

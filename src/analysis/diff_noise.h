@@ -37,6 +37,8 @@ void judge_start(struct judge *judge, const struct diff_side *old, const struct 
 struct change judge_spans(const struct judge *judge, struct series *old, struct series *new);
 /* Of the filter's metric. */
 struct change judge_weights(const struct judge *judge, long double old, long double new);
+/* The change of CPU time outside spinning, less what sampling may have added to it. */
+double judge_work(const struct judge *judge);
 
 /* The self time of all tasks, added up from their rows. */
 struct task_sum {
