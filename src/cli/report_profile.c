@@ -2,9 +2,6 @@
 #include "cli/report.h"
 #include "cli/table.h"
 
-/* Past this a number says how deep, since paths of hundreds of calls are common. */
-enum { DEEPEST_INDENT = 30 };
-
 static struct shown show_weight(const struct metric *metric, long double weight)
 {
     return show_amount(weight, *metric->unit, metric->real);
@@ -23,11 +20,8 @@ static void add_weight(struct table *table, const struct report *report, long do
 
 static void add_place(struct table *table, const struct place *place, uint32_t depth)
 {
-    char *indent = depth <= DEEPEST_INDENT ? format_string("%*s", (int)depth, "")
-                                           : format_string("%*u ", DEEPEST_INDENT - 1, depth);
     table_text(table, *place->module);
-    table_name(table, indent, *place->function, "");
-    free(indent);
+    table_parts(table, (struct text[CELL_PARTS]){[PART_NAME] = *place->function}, depth);
 }
 
 static void print_flat(const struct report *report, const struct context *context, bool lines,

@@ -11,24 +11,22 @@ bool report_next_row(struct table *table, const struct report *report)
 
 void report_add_label(struct table *table, const struct label *label, size_t depth)
 {
-    enum { DEEPEST_INDENT = 40 };
-    /* A frame's domain is its name. */
-    bool in_domain = label->domain->length && label->kind != KIND_FRAME, plain = label->kind == KIND_TASK;
     const struct tracepoint *site = label->tracepoint;
-    char *before = format_string("%*s%s%s%s", 2 * (int)MIN(depth, DEEPEST_INDENT), "", in_domain ? "[" : "",
-                                 in_domain ? label->domain->data : "", in_domain ? "] " : ""),
-         *name = format_string("%s%s%s", label->name->data, label->detail ? ": " : "",
-                               label->detail ? label->detail->data : ""),
+    bool plain = label->kind == KIND_TASK;
+    char *split = label->detail ? format_string("%s: %s", label->name->data, label->detail->data) : NULL,
          *source = site && site->file->length
                        ? format_string(" at %s:%u", basename(site->file->data), site->line)
                        : NULL,
          *after = format_string("%s%s%s%s", plain ? "" : " (", plain ? "" : kind_name(label->kind),
                                 plain ? "" : ")", source ? source : "");
-    table_name(table, before, text_of(name), after);
+    /* A frame's domain is its name. */
+    table_parts(table,
+                (struct text[]){label->kind == KIND_FRAME ? no_text : *label->domain,
+                                split ? text_of(split) : *label->name, text_of(after)},
+                depth);
     free(after);
     free(source);
-    free(name);
-    free(before);
+    free(split);
 }
 
 static void add_totals(struct table *table, const struct totals *totals)
@@ -65,7 +63,7 @@ static void print_spans(struct report *report, struct output *output)
 
 static void print_tree(const struct report *report, struct output *output)
 {
-    struct table table = {"Tasks, nested", COLUMNS("total", "self", "count", "<name")};
+    struct table table = {"Tasks, nested", COLUMNS("total", "self", "count", "<name"), .indent = 2};
     size_t limit = TREE_ROWS_PER_ROW * report->top;
     ARRAY_EACH (row, report->summary.tree) {
         if (++table.rows > limit && limit)

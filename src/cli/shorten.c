@@ -1,6 +1,5 @@
 #include "cli/shorten.h"
 
-#include <ctype.h>
 #include <locale.h>
 #include <wchar.h>
 
@@ -125,22 +124,26 @@ static void remove_all(char *name, const char *part)
     *to = 0;
 }
 
-/* The function's own name stays, with the class or namespace that holds it. */
-static void drop_outer_scopes(char *name, size_t room)
+/* Only a template has one in its name. */
+static void drop_return_type(char *name)
 {
-    char *arguments = find_arguments(name, "("), *start = name, *next;
+    char *arguments = find_arguments(name, "("), *start = name;
+    if (arguments == name || arguments[-1] != '>')
+        return;
     for (char *at = name; at < arguments && !operator_at(at); at++)
         if (*at == ' ')
             start = at + 1;
     replace(name, start, "");
-    arguments -= start - name;
+}
 
-    size_t width = width_of(name);
-    const char *last = NULL;
+/* The function's own name stays, with the class or namespace that holds it. */
+static void drop_outer_scopes(char *name, size_t room)
+{
+    const char *arguments = find_arguments(name, "("), *start = name, *last = name, *next;
     for (next = name; (next = strstr(next, "::")) && next < arguments; next += 2)
         last = next;
-    for (start = name;
-         width > room + (size_t)(start - name) && (next = strstr(start, "::")) && last && next < last;)
+    for (size_t width = width_of(name);
+         width > room + (size_t)(start - name) && (next = strstr(start, "::")) && next < last;)
         start = next + 2;
     replace(name, start, "");
 }
@@ -156,14 +159,16 @@ void shorten_scopes(char *name, size_t room)
     char *lambda = strstr(name, "::{lambda(");
     if (lambda && width_of(name) > room)
         replace(lambda, strchr(lambda, 0), "::{lambda}");
-    if (width_of(name) > room && strstr(name, "::"))
-        drop_outer_scopes(name, room);
+    if (width_of(name) > room)
+        drop_return_type(name);
+    drop_outer_scopes(name, room);
     static const char *const fillers[] = {" const", "(" DOTS ")", "<" DOTS ">"};
     for (size_t i = 0; i < COUNT_OF(fillers) && width_of(name) > room; i++)
         remove_all(name, fillers[i]);
 }
 
-void shorten_middle(char *text, size_t room)
+/* Puts dots after the first `head` columns, and as much of the end as fits after them. */
+static void cut(char *text, size_t room, size_t head)
 {
     size_t width = width_of(text);
     if (width <= room)
@@ -172,10 +177,19 @@ void shorten_middle(char *text, size_t room)
         text[bytes_that_fit(text, room)] = 0;
         return;
     }
-    size_t tail_room = (room - DOTS_WIDTH) / 2;
-    char *head_end = text + bytes_that_fit(text, room - DOTS_WIDTH - tail_room);
+    size_t tail_room = room - DOTS_WIDTH - head;
     const char *tail = text + bytes_that_fit(text, width - tail_room);
     if (width_of(tail) > tail_room) /* a wide character lies across the cut; its accents go with it */
         tail += bytes_that_fit(tail, 2);
-    replace(head_end, tail, DOTS);
+    replace(text + (head ? bytes_that_fit(text, head) : 0), tail, DOTS);
+}
+
+void shorten_middle(char *text, size_t room)
+{
+    cut(text, room, (room - MIN(room, DOTS_WIDTH) + 1) / 2);
+}
+
+void shorten_start(char *text, size_t room)
+{
+    cut(text, room, 0);
 }

@@ -8,7 +8,7 @@ size_t width_of(const char *text);
 /* How many of its bytes fit in `room` columns. */
 size_t bytes_that_fit(const char *text, size_t room);
 
-/* These three work in place, each dropping more than the one before, and leave alone what fits. */
+/* These work in place, and leave alone what fits. */
 
 /* A C++ name loses its long template arguments, the innermost first, and then its long parameters. */
 void shorten_arguments(char *name, size_t room);
@@ -16,3 +16,5 @@ void shorten_arguments(char *name, size_t room);
 void shorten_scopes(char *name, size_t room);
 /* Any text loses its middle, since names tend to differ at their ends. Then it fits. */
 void shorten_middle(char *text, size_t room);
+/* The same, but it loses its start. */
+void shorten_start(char *text, size_t room);

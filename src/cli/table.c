@@ -6,11 +6,13 @@
 enum {
     COLUMN_LIMIT = 16,
     GAP = 2,
+    DEEPEST_LEVEL = 30, /* paths of hundreds of calls are common */
     /* On a terminal, optional columns go before text gets less than `ROOMY`, and others before `NARROW`. */
     ROOMY_NAME = 32,
     ROOMY_TEXT = 16,
     NARROW_NAME = 20,
     NARROW_TEXT = 8,
+    NARROW_DOMAIN = 10,
     /* Elsewhere. */
     WIDEST_ALIGNED = 60,
     LONG_NAME = 80,
@@ -19,35 +21,38 @@ enum {
 struct column {
     const char *heading;
     size_t width, optional;
-    bool is_text, hidden;
+    bool is_text, hidden, is_cut;
 };
 
 struct layout {
     struct column columns[COLUMN_LIMIT];
     size_t count, width; /* the latter is the terminal's, or 0 */
+    size_t indent;
     bool colour;
 };
 
-static char *printable(struct text text)
+/* Each text with a zero after it. The caller frees it. */
+static char *printable(const struct text *texts, size_t count)
 {
-    char *cell = memory_get(ESCAPE_ROOM * text.length + 1);
-    return memory_resize(cell, (size_t)(put_printable(cell, text) - cell) + 1, 1);
+    size_t size = 0;
+    for (size_t i = 0; i < count; i++)
+        size += ESCAPE_ROOM * texts[i].length + 1;
+    char *start = memory_get(size), *at = start;
+    for (size_t i = 0; i < count; i++) {
+        at = texts[i].length ? put_printable(at, texts[i]) : at;
+        *at++ = 0;
+    }
+    return memory_resize(start, (size_t)(at - start), 1);
 }
 
-void table_name(struct table *table, const char *before, struct text name, const char *after)
+void table_parts(struct table *table, const struct text parts[CELL_PARTS], size_t depth)
 {
-    *ARRAY_ADD(table->cells) = (struct cell){*before ? printable(text_of(before)) : NULL, printable(name),
-                                             *after ? printable(text_of(after)) : NULL, table->style};
+    *ARRAY_ADD(table->cells) = (struct cell){printable(parts, CELL_PARTS), depth, table->style};
 }
 
 void table_text(struct table *table, struct text text)
 {
-    size_t indent = 0;
-    while (indent < text.length && text.data[indent] == ' ')
-        indent++;
-    *ARRAY_ADD(table->cells) = (struct cell){
-        indent ? printable((struct text){text.data, indent}) : NULL,
-        printable((struct text){text.data + indent, text.length - indent}), .style = table->style};
+    table_parts(table, (struct text[CELL_PARTS]){[PART_NAME] = text}, 0);
 }
 
 void table_number(struct table *table, struct shown number)
@@ -94,7 +99,7 @@ void print_styled(struct output *output, enum style style, const char *format, .
 {
     va_list arguments;
     va_start(arguments, format);
-    char *raw = format_arguments(format, arguments), *line = printable(text_of(raw));
+    char *raw = format_arguments(format, arguments), *line = printable((struct text[]){text_of(raw)}, 1);
     va_end(arguments);
     size_t indent = strspn(line, " ");
     print_spaces(output, indent);
@@ -109,9 +114,44 @@ void print_title(struct output *output, const char *title)
     print_styled(output, STYLE_TITLE, "%s", title);
 }
 
-static size_t width_around(const struct cell *cell)
+/* A cell, taken apart. Shortening it changes the cell. */
+struct parts {
+    char *of[CELL_PARTS];
+};
+
+static struct parts parts_of(const struct cell *cell)
 {
-    return (cell->before ? width_of(cell->before) : 0) + (cell->after ? width_of(cell->after) : 0);
+    struct parts parts = {{cell->parts}};
+    for (size_t i = 1; i < CELL_PARTS; i++)
+        parts.of[i] = strchr(parts.of[i - 1], 0) + 1;
+    return parts;
+}
+
+static size_t parts_width(const struct parts *parts)
+{
+    size_t width = *parts->of[PART_DOMAIN] ? strlen("[] ") : 0;
+    for (size_t i = 0; i < CELL_PARTS; i++)
+        width += width_of(parts->of[i]);
+    return width;
+}
+
+/* What the others leave of `room` for one part, but at least `least`. */
+static size_t room_for(const struct parts *parts, enum cell_part part, size_t room, size_t least)
+{
+    return MAX(room - MIN(room, parts_width(parts) - width_of(parts->of[part])), least);
+}
+
+/* The name matters most, and then what tells it from others of that name. */
+static void shorten_parts(struct parts *parts, size_t room)
+{
+    char *name = parts->of[PART_NAME];
+    shorten_arguments(name, room_for(parts, PART_NAME, room, 0));
+    shorten_start(parts->of[PART_DOMAIN], room_for(parts, PART_DOMAIN, room, NARROW_DOMAIN));
+    shorten_scopes(name, room_for(parts, PART_NAME, room, room / 2));
+    if (room_for(parts, PART_NAME, room, 0) < MIN(width_of(name), room / 2))
+        *parts->of[PART_DOMAIN] = 0;
+    shorten_middle(name, room_for(parts, PART_NAME, room, room / 2));
+    shorten_start(parts->of[PART_AFTER], room_for(parts, PART_AFTER, room, 0));
 }
 
 /* The last column is the row's name. */
@@ -157,14 +197,18 @@ static void fit_terminal(struct layout *layout)
         name++;
     while (text < layout->width && fits(layout, name, text + 1))
         text++;
-    for (struct column *column = layout->columns; column < layout->columns + layout->count; column++)
-        if (column->is_text)
-            column->width = MIN(column->width, is_name(layout, column) ? name : text);
+    for (struct column *column = layout->columns; column < layout->columns + layout->count; column++) {
+        size_t limit = is_name(layout, column) ? name : text;
+        column->is_cut = column->is_text && column->width > limit;
+        column->width = column->is_cut ? limit : column->width;
+    }
 }
 
 static void lay_out(struct layout *layout, const struct table *table, int descriptor)
 {
-    *layout = (struct layout){.width = terminal_width(descriptor), .colour = terminal_has_colour(descriptor)};
+    *layout = (struct layout){.width = terminal_width(descriptor),
+                              .indent = MAX(table->indent, 1),
+                              .colour = terminal_has_colour(descriptor)};
     for (const char *heading; (heading = table->columns[layout->count]);) {
         size_t optional = strspn(heading, "~");
         bool is_text = heading[optional] == '<';
@@ -173,31 +217,34 @@ static void lay_out(struct layout *layout, const struct table *table, int descri
     }
     for (size_t i = 0; layout->count && i < table->cells.count; i++) {
         struct column *column = &layout->columns[i % layout->count];
-        size_t width = width_around(&table->cells.items[i]) + width_of(table->cells.items[i].text);
+        struct parts parts = parts_of(&table->cells.items[i]);
+        size_t width = MIN(table->cells.items[i].depth, DEEPEST_LEVEL) * layout->indent + parts_width(&parts);
         column->width = MAX(column->width, layout->width ? width : MIN(width, WIDEST_ALIGNED));
     }
     if (layout->width && layout->count)
         fit_terminal(layout);
 }
 
-/* The whole cell, as short as it has to be. The caller frees it. */
-static char *shortened(const struct cell *cell, size_t room, bool must_fit)
+/* The caller frees it. */
+static char *cell_text(const struct layout *layout, const struct column *column, const struct cell *cell)
 {
-    size_t own_room = room - MIN(room, width_around(cell));
-    char *name = format_string("%s", cell->text);
-    shorten_arguments(name, must_fit ? own_room : LONG_NAME);
-    if (must_fit) {
-        shorten_scopes(name, own_room);
-        shorten_middle(name, MAX(own_room, room / 2));
-    }
-    char *text =
-        format_string("%s%s%s", cell->before ? cell->before : "", name, cell->after ? cell->after : "");
-    if (must_fit) {
-        size_t indent = strspn(text, " "), excess = width_of(text) - MIN(width_of(text), room);
-        memmove(text, text + MIN(indent, excess), strlen(text) + 1 - MIN(indent, excess));
-        shorten_middle(text, room);
-    }
-    free(name);
+    struct parts parts = parts_of(cell);
+    size_t deepest = layout->width && column->is_cut ? MIN(column->width / 3 / layout->indent, DEEPEST_LEVEL)
+                                                     : DEEPEST_LEVEL,
+           indent = MIN(cell->depth, deepest) * layout->indent;
+    if (!layout->width)
+        shorten_arguments(parts.of[PART_NAME], LONG_NAME);
+    else if (indent + parts_width(&parts) > column->width)
+        shorten_parts(&parts, column->width - indent);
+
+    char *text = memory_get(indent + sizeof "[] " + (size_t)(strchr(parts.of[PART_AFTER], 0) - cell->parts)),
+         *at = (char *)memset(text, ' ', indent) + indent, level[NUMBER_ROOM];
+    size_t digits = (size_t)(put_unsigned(level, cell->depth) - level);
+    if (cell->depth > deepest && digits < indent)
+        memcpy(at - digits - 1, level, digits);
+    if (*parts.of[PART_DOMAIN])
+        at = stpcpy(stpcpy(stpcpy(at, "["), parts.of[PART_DOMAIN]), "] ");
+    stpcpy(stpcpy(at, parts.of[PART_NAME]), parts.of[PART_AFTER]);
     return text;
 }
 
@@ -209,19 +256,18 @@ static void print_row(const struct layout *layout, const struct cell *cells, str
         const struct column *column = &layout->columns[i];
         if (column->hidden)
             continue;
-        struct cell cell =
-            cells ? cells[i] : (struct cell){.text = (char *)column->heading, .style = STYLE_FAINT};
-        char *brief = column->is_text ? shortened(&cell, column->width, layout->width) : NULL;
-        const char *text = brief ? brief : cell.text;
+        char *text = cells ? cell_text(layout, column, &cells[i])
+                           : format_string("%.*s", (int)column->width, column->heading);
+        enum style style = cells ? cells[i].style : STYLE_FAINT;
         size_t padding = column->width - MIN(column->width, width_of(text));
         spaces += GAP + (column->is_text ? 0 : padding);
         if (*text) {
             print_spaces(output, spaces);
-            print_text(output, layout->colour ? cell.style : STYLE_PLAIN, text_of(text));
+            print_text(output, layout->colour ? style : STYLE_PLAIN, text_of(text));
             spaces = 0;
         }
         spaces += column->is_text ? padding : 0;
-        free(brief);
+        free(text);
     }
     output_text(output, TEXT("\n"));
 }
@@ -244,10 +290,7 @@ void table_print(struct table *table, struct output *output)
 {
     if (table->cells.count)
         print_cells(table, output);
-    ARRAY_EACH (cell, table->cells) {
-        free(cell->before);
-        free(cell->text);
-        free(cell->after);
-    }
+    ARRAY_EACH (cell, table->cells)
+        free(cell->parts);
     free(table->cells.items);
 }

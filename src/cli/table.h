@@ -10,8 +10,12 @@
 
 enum style { STYLE_PLAIN, STYLE_TITLE, STYLE_FAINT, STYLE_BAD, STYLE_GOOD, STYLE_WARNING };
 
+/* "[DOMAIN] NAME AFTER". Each part is shortened in its own way, and any may be empty. */
+enum cell_part { PART_DOMAIN, PART_NAME, PART_AFTER, CELL_PARTS };
+
 struct cell {
-    char *before, *text, *after; /* `text` is shortened first; the others may be NULL */
+    char *parts; /* one after another, each with its zero */
+    size_t depth;
     enum style style;
 };
 
@@ -22,12 +26,13 @@ struct table {
     const char *const *columns;
     size_t rows; /* that there are, whether or not they were added */
     ARRAY(struct cell) cells;
+    size_t indent;    /* columns for each level of a tree, or 0 for one */
     enum style style; /* of the cells that are added next */
 };
 
 void table_text(struct table *table, struct text text);
-/* A name, between two texts that are no part of it. */
-void table_name(struct table *table, const char *before, struct text name, const char *after);
+/* At `depth` in a tree. Where it is too deep to be indented, a number says how deep. */
+void table_parts(struct table *table, const struct text parts[CELL_PARTS], size_t depth);
 void table_number(struct table *table, struct shown number);
 /* Prints and frees it. Without cells it prints nothing. */
 void table_print(struct table *table, struct output *output);
