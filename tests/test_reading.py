@@ -8,7 +8,6 @@ import shutil
 
 import pytest
 from support import (
-    ITTPROF,
     TESTS,
     collect,
     compile_program,
