@@ -76,7 +76,7 @@ static int compare_tasks(const void *left, const void *right)
 {
     const struct task_code *a = left, *b = right;
     int order = ORDER(b->weight.total, a->weight.total);
-    return order ? order : ORDER(a->label->index, b->label->index);
+    return order ? order : compare_labels(a->label, b->label);
 }
 
 static struct task_code *task_of(task_codes *tasks, uint32_t label)

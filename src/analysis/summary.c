@@ -1,13 +1,40 @@
 #include "analysis/summary.h"
 
 #include "reader/openmp.h"
+#include "reader/visitor_pair.h"
+
+/* Until now, the rank's tasks have held the totals that the process found. */
+static void end_process(struct summary *summary)
+{
+    if (summary->ranks.current)
+        ARRAY_EACH (task, summary->ranks.current->tasks) {
+            const struct totals *totals = &summary->spans.items[task->label->index].totals;
+            task->total = totals->total - task->total;
+            task->self = totals->self - task->self;
+        }
+    ranks_end_process(&summary->ranks);
+}
 
 static void take_process(void *context, const struct process *process)
 {
     struct summary *summary = context;
+    end_process(summary);
     ARRAY_ADD(summary->processes)->process = *process;
     summary->threads.count = 0;
     values_next_process(&summary->values);
+    ranks_begin_process(&summary->ranks, process);
+}
+
+/* For a label's first span in a process. */
+static NOINLINE struct span_row *meet_label(struct summary *summary, const struct label *label)
+{
+    struct span_row *row = &ARRAY_REACH(summary->spans, label->index + 1)[label->index];
+    row->label = label;
+    row->process = summary->processes.count;
+    if (summary->ranks.current && label->kind != KIND_HOLD)
+        *ARRAY_ADD(summary->ranks.current->tasks) =
+            (struct task_time){label, row->totals.total, row->totals.self};
+    return row;
 }
 
 static ALWAYS_INLINE struct thread_row *thread_of(struct summary *summary, const struct track *track)
@@ -58,10 +85,11 @@ static void take_span(void *context, const struct span *span, const struct track
     struct summary *summary = context;
     uint64_t duration = (uint64_t)(span->end - span->begin),
              self = duration - MIN(duration, (uint64_t)span->children);
-    if (unlikely(span->label->index >= summary->spans.count))
-        ARRAY_REACH(summary->spans, span->label->index + 1);
-    struct span_row *row = &summary->spans.items[span->label->index];
-    row->label = span->label;
+    uint32_t index = span->label->index;
+    struct span_row *row = likely(index < summary->spans.count &&
+                                  summary->spans.items[index].process == summary->processes.count)
+                               ? &summary->spans.items[index]
+                               : meet_label(summary, span->label);
     add_span(&row->totals, span, span->recursive ? 0 : duration, self);
     if (likely(!span->unfinished))
         durations_add(&row->durations, duration);
@@ -70,8 +98,12 @@ static void take_span(void *context, const struct span *span, const struct track
         return;
     }
     struct thread_row *thread = thread_of(summary, track);
-    thread->tasks++;
-    thread->busy += self;
+    if (likely(span->label->kind == KIND_TASK) || !(span->in_wait || span->label->kind == KIND_WAIT)) {
+        thread->tasks++;
+        thread->busy += self;
+    } else if (!span->in_wait) {
+        thread->waiting += duration;
+    }
     if (unlikely(summary->nested))
         add_span(&ARRAY_REACH(summary->paths, span->path + 1)[span->path], span, duration, self);
 }
@@ -90,6 +122,7 @@ static void take_sample(void *context, const struct sample *sample, const struct
 {
     struct summary *summary = context;
     profile_take(&summary->profile, sample);
+    ranks_take_sample(&summary->ranks, sample);
     if (track && sample->metric == summary->recording->sampling->metrics.items[0] && sample->weight > 0)
         thread_of(summary, track)->cpu += (uint64_t)MIN(sample->weight, INT64_MAX);
 }
@@ -107,14 +140,6 @@ static void take_track(void *context, const struct process *process, const struc
 static void take_code(void *context, const struct process *process, const struct code_range *range)
 {
     *ARRAY_ADD(((struct summary *)context)->code) = (struct code_row){process->pid, range};
-}
-
-static int compare_labels(const struct label *a, const struct label *b)
-{
-    int order = text_compare(a->domain, b->domain);
-    order = order ? order : text_compare(a->name, b->name);
-    order = order ? order : text_compare(a->detail ? a->detail : &no_text, b->detail ? b->detail : &no_text);
-    return order ? order : ORDER(a->kind, b->kind);
 }
 
 static int compare_spans(const void *left, const void *right)
@@ -213,24 +238,54 @@ static void finish_tree(struct summary *summary)
     free(order);
 }
 
-void summary_make(struct summary *summary, struct recording *recording, const struct filter *filter,
-                  bool tree)
+void summary_start(struct summary *summary, struct recording *recording, const struct filter *filter,
+                   bool tree)
 {
-    *summary = (struct summary){recording, .nested = tree, .regions = MAP_OF(struct openmp_row)};
+    *summary = (struct summary){recording, filter, .nested = tree, .regions = MAP_OF(struct openmp_row)};
+    sampling_of(recording);
     profile_start(&summary->profile, recording, filter);
     values_start(&summary->values, &recording->pool);
-    recording_read(recording, filter,
-                   &(struct visitor){summary, .paths = tree, .process_begin = take_process, .end = take_span,
-                                     .entry = take_entry, .sample = take_sample, .track = take_track,
-                                     .code = take_code});
+    ranks_start(&summary->ranks, recording, filter);
+}
+
+bool summary_read(struct summary *summary, size_t first, size_t end, const struct visitor *also)
+{
+    struct visitor own = {summary,
+                          .paths = summary->nested,
+                          .process_begin = take_process,
+                          .end = take_span,
+                          .entry = take_entry,
+                          .sample = take_sample,
+                          .track = take_track,
+                          .code = take_code};
+    struct visitor_pair pair = {&own, also};
+    struct visitor visitor = also ? visitor_of_pair(&pair) : own;
+    bool all = recording_read_files(summary->recording, summary->filter, &visitor, first, end);
+    end_process(summary);
+    values_next_process(&summary->values);
+    return all;
+}
+
+void summary_finish(struct summary *summary)
+{
+    recording_conclude(summary->recording);
+    ranks_finish(&summary->ranks);
     finish_spans(summary);
-    if (tree)
+    if (summary->nested)
         finish_tree(summary);
     profile_finish(&summary->profile);
     values_finish(&summary->values);
     MAP_EACH (struct openmp_row, row, &summary->regions)
         *ARRAY_ADD(summary->openmp) = *row;
     ARRAY_SORT(summary->openmp, compare_regions);
+}
+
+void summary_make(struct summary *summary, struct recording *recording, const struct filter *filter,
+                  bool tree)
+{
+    summary_start(summary, recording, filter, tree);
+    summary_read(summary, 0, recording->files.count, NULL);
+    summary_finish(summary);
 }
 
 void summary_free(struct summary *summary)
@@ -246,6 +301,7 @@ void summary_free(struct summary *summary)
         free(arrays[i]);
     map_clear(&summary->regions);
     profile_free(&summary->profile);
+    ranks_free(&summary->ranks);
     values_free(&summary->values);
 }
 

@@ -3,6 +3,7 @@
 
 #include "analysis/durations.h"
 #include "analysis/profile.h"
+#include "analysis/ranks.h"
 #include "analysis/values.h"
 #include "reader/code.h"
 #include "reader/reader.h"
@@ -14,6 +15,7 @@ struct totals {
 struct span_row {
     const struct label *label;
     struct totals totals;
+    size_t process; /* the last that had it, counted from 1 */
     struct durations durations;
 };
 
@@ -57,6 +59,7 @@ struct tree_row {
 
 struct summary {
     struct recording *recording;
+    const struct filter *filter;
     ARRAY(struct process_row) processes;
     ARRAY(struct span_row) spans;
     ARRAY(struct sync_row) sync;
@@ -65,6 +68,7 @@ struct summary {
     ARRAY(struct tree_row) tree;
     struct values values;
     struct profile profile;
+    struct ranks ranks;
 
     /* While reading. */
     bool nested; /* `tree` is wanted */
@@ -73,6 +77,14 @@ struct summary {
     struct map regions;
 };
 
+/* Between start and finish, some files are read, and then the summaries of later ones may be merged in. What
+ * is added to a summary must be added to analysis/partial.c too. */
+void summary_start(struct summary *summary, struct recording *recording, const struct filter *filter,
+                   bool tree);
+/* As recording_read_files(). `also` is NULL, or sees all that the summary does. */
+bool summary_read(struct summary *summary, size_t first, size_t end, const struct visitor *also);
+void summary_finish(struct summary *summary);
+/* All three, in this process. */
 void summary_make(struct summary *summary, struct recording *recording, const struct filter *filter,
                   bool tree);
 void summary_free(struct summary *summary);

@@ -5,9 +5,23 @@ void values_start(struct values *values, struct pool *pool)
     *values = (struct values){pool, MAP_OF(struct value_row)};
 }
 
+static void add_changes(struct value_row *row, uint64_t count, uint64_t last, int64_t time)
+{
+    if (count && (!row->count || time >= row->time)) {
+        row->last = last;
+        row->time = time;
+    }
+    row->count += count;
+}
+
 void values_next_process(struct values *values)
 {
-    values->process++;
+    ARRAY_EACH (key, values->changed) {
+        struct value_row *row = map_find(&values->rows, key);
+        add_changes(row, row->current.count, row->current.last, row->current.time);
+        row->current.count = 0;
+    }
+    values->changed.count = 0;
 }
 
 static struct value_row *row_for(struct values *values, const struct entry *entry, enum value_class class,
@@ -16,21 +30,25 @@ static struct value_row *row_for(struct values *values, const struct entry *entr
     return map_get(&values->rows, &(struct value_row){{entry->domain, entry->name, class, (uint32_t)type}});
 }
 
+static void widen(struct value_row *row, uint64_t min, uint64_t max)
+{
+    uint64_t type = row->key.type;
+    long double least = value_number(row->min, type);
+    bool first = !(row->count + row->current.count) || __builtin_isnan(least);
+    if (first || value_number(min, type) < least)
+        row->min = min;
+    if (first || value_number(max, type) > value_number(row->max, type))
+        row->max = max;
+}
+
 static void take_counter(struct values *values, const struct entry *entry)
 {
-    uint64_t type = entry->event->variant, bits = entry->event->value;
-    struct value_row *row = row_for(values, entry, VALUES_COUNTER, type);
-    long double number = value_number(bits, type), least = value_number(row->min, type);
-    bool first = !row->count++ || __builtin_isnan(least);
-    if (first || number < least)
-        row->min = bits;
-    if (first || number > value_number(row->max, type))
-        row->max = bits;
-    if (row->count == 1 || row->process == values->process || entry->time >= row->time) {
-        row->last = entry->latest;
-        row->time = entry->time;
-        row->process = values->process;
-    }
+    struct value_row *row = row_for(values, entry, VALUES_COUNTER, entry->event->variant);
+    widen(row, entry->event->value, entry->event->value);
+    if (!row->current.count++)
+        *ARRAY_ADD(values->changed) = row->key;
+    row->current.last = entry->latest;
+    row->current.time = entry->time;
 }
 
 static void set_context(struct values *values, struct value_row *row, const char *key, struct text data,
@@ -95,6 +113,41 @@ void values_take(struct values *values, const struct entry *entry)
     }
 }
 
+void values_put(struct wire *wire, const struct values *values)
+{
+    WIRE_PUT(wire, values->rows.count);
+    MAP_EACH (struct value_row, row, &values->rows) {
+        WIRE_PUT(wire, *row);
+        wire_put_text(wire, row->key.domain);
+        wire_put_text(wire, row->key.name);
+        for (const struct attribute *item = row->context; item; item = item->next) {
+            wire_put_string(wire, item->key->data);
+            wire_put_bytes(wire, item->value);
+        }
+        wire_put_string(wire, NULL);
+    }
+}
+
+void values_merge(struct wire *wire, struct values *values)
+{
+    WIRE_EACH(wire)
+    {
+        struct value_row sent = WIRE_GET(wire, struct value_row);
+        sent.key.domain = wire_get_text(wire);
+        sent.key.name = wire_get_text(wire);
+        struct value_row *row = map_get(&values->rows, &sent);
+        if (sent.count)
+            widen(row, sent.min, sent.max);
+        add_changes(row, sent.count, sent.last, sent.time);
+        row->bytes += sent.bytes;
+        row->frees += sent.frees;
+        if (sent.key.class == VALUES_HISTOGRAM)
+            attributes_free(&row->context);
+        for (const char *key; (key = wire_get_string(wire));)
+            set_context(values, row, key, wire_get_bytes(wire), VALUE_TEXT);
+    }
+}
+
 static int compare_rows(const void *left, const void *right)
 {
     const struct value_row *a = left, *b = right;
@@ -116,6 +169,7 @@ void values_free(struct values *values)
     MAP_EACH (struct value_row, row, &values->rows)
         attributes_free(&row->context);
     map_clear(&values->rows);
+    free(values->changed.items);
     for (size_t class = 0; class < VALUE_CLASSES; class ++)
         free(values->sorted[class].items);
 }

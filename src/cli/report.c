@@ -1,7 +1,5 @@
 #include "cli/report.h"
 
-#include "cli/cli.h"
-
 static bool is_empty(const struct summary *summary)
 {
     return !summary->spans.count && !summary->sync.count && !summary->values.rows.count &&
@@ -16,7 +14,9 @@ static const char *why_empty(const struct report *report)
         (recording->problems.messages.count && !recording->sampling->bystanders && !sampled))
         return NULL; /* the messages say why */
     if (recording->files.count == recording->sampling->bystanders)
-        return "no process made an ITT call. Programs built on TBB, oneDNN or LLVM's OpenMP do; GCC's OpenMP "
+        return "no process made an ITT call. Programs built on TBB, oneDNN or LLVM's OpenMP do, and SYCL "
+               "programs "
+               "report through XPTI (docs/xpti.md); GCC's OpenMP "
                "does not, so try LD_PRELOAD=libomp.so.5; a static or setuid program, or one started with a "
                "cleared environment, cannot load a collector. docs/itt.md lists the known libraries";
     if (filter_is_set(&report->filter))
@@ -61,7 +61,11 @@ static void make_profiles(struct report *report)
 
 bool report_make(struct report *report, struct recording *recording)
 {
-    summary_make(&report->summary, recording, &report->filter, report->tree);
+    struct team team = report->team ? *report->team : team_of_forks(report->jobs, recording, &report->filter);
+    summary_start(&report->summary, recording, &report->filter, report->tree);
+    if (!workers_read(&team, &report->summary, report->also))
+        return false;
+    summary_finish(&report->summary);
     if (!recording_has_metric(recording, report->filter.metric))
         return false;
     make_profiles(report);
@@ -89,9 +93,9 @@ static bool write_report(struct report *report, struct recording *recording)
     return output_close(&output, made);
 }
 
-int run_report(const struct command *command, int count, char **arguments)
+int run_report_on(const struct team *team, const struct command *command, int count, char **arguments)
 {
-    struct report report = {.filter = NO_FILTER, .top = 20};
+    struct report report = {.filter = NO_FILTER, .top = 20, .team = team};
     const struct option_spec options[] = {
         {"json", 0, NULL, "write one JSON object, with every row", option_switch, &report.json},
         {"tree", 0, NULL, "show tasks inside the tasks around them", option_switch, &report.tree},
@@ -102,6 +106,8 @@ int run_report(const struct command *command, int count, char **arguments)
         {"lines", 0, NULL, "show the sampled source lines", option_switch, &report.lines},
         {"by", 0, "KEY", "split spans by their metadata of this key", option_string, &report.filter.split_by},
         {"top", 'n', "ROWS", "rows in each table, or 0 for all; by default 20", option_count, &report.top},
+        {team ? NULL : "jobs", 'j', "N", "read with this many processes; by default one for each core",
+         option_count, &report.jobs},
         {0},
     };
     int first = options_parse(command, count, arguments, options, &report.filter, false);
@@ -110,4 +116,9 @@ int run_report(const struct command *command, int count, char **arguments)
                 write_report(&report, &recording);
     recording_close(&recording);
     return done ? EXIT_DONE : EXIT_FAILED;
+}
+
+int run_report(const struct command *command, int count, char **arguments)
+{
+    return run_report_on(NULL, command, count, arguments);
 }

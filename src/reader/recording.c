@@ -11,6 +11,26 @@
 #include "run/job.h"
 #include "run/run.h"
 
+static int compare_tracepoints(const struct tracepoint *a, const struct tracepoint *b)
+{
+    if (!a || !b)
+        return ORDER(a != NULL, b != NULL);
+    int order = a->id != b->id ? ORDER(a->id, b->id) : text_compare(a->file, b->file);
+    order = order ? order : ORDER(a->line, b->line);
+    return order ? order : ORDER(a->column, b->column);
+}
+
+int compare_labels(const struct label *a, const struct label *b)
+{
+    int order = text_compare(a->domain, b->domain);
+    order = order ? order : text_compare(a->name, b->name);
+    if (!order)
+        order = a->detail && b->detail ? text_compare(a->detail, b->detail)
+                                       : ORDER(a->detail != NULL, b->detail != NULL);
+    order = order ? order : ORDER(a->kind, b->kind);
+    return order ? order : compare_tracepoints(a->tracepoint, b->tracepoint);
+}
+
 void recording_problem(struct recording *recording, const char *format, ...)
 {
     enum { MESSAGE_LIMIT = 100 };

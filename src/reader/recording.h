@@ -23,6 +23,9 @@ struct label {
     const struct tracepoint *tracepoint; /* or NULL */
 };
 
+/* An order by content alone, which is the same however the recording was read. */
+int compare_labels(const struct label *a, const struct label *b);
+
 /* A task with the tasks around it. Path 0 is the root, which has no label. */
 struct path {
     const struct label *label;
