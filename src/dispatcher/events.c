@@ -53,18 +53,15 @@ bool event_release(struct xpti_event *event)
     return true;
 }
 
-static NOINLINE struct xpti_event *add_site_event(struct site *site)
+static NOINLINE uint32_t add_site_event(struct site *site)
 {
     uint32_t place = arena_get(ARENA_EVENTS, sizeof(struct xpti_event));
     if (!place)
-        return NULL;
-    struct xpti_event *event = arena_at(ARENA_EVENTS, place), *first = NULL;
+        return 0;
+    struct xpti_event *event = arena_at(ARENA_EVENTS, place);
     event_fill(event, site, 1, XPTI_EVENT_ALGORITHM, XPTI_ACTIVE);
-    STORE(event->unique_id, site->payload.internal, RELAXED);
-    /* Publishes the event, or acquires that of a thread which came first. */
-    return __atomic_compare_exchange_n(&site->event, &first, event, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE)
-               ? event
-               : first;
+    STORE(event->unique_id, site->id, RELAXED);
+    return place_publish(&site->event, place);
 }
 
 static NOINLINE struct xpti_event *find_site_event(uint64_t id)
@@ -72,8 +69,8 @@ static NOINLINE struct xpti_event *find_site_event(uint64_t id)
     struct site *site = site_find(id);
     if (!site)
         return NULL;
-    struct xpti_event *event = LOAD(site->event, ACQUIRE);
-    return event ? event : add_site_event(site);
+    uint32_t place = LOAD(site->event, ACQUIRE);
+    return likely(place) || (place = add_site_event(site)) ? arena_at(ARENA_EVENTS, place) : NULL;
 }
 
 struct xpti_event *event_find(uint64_t id)
@@ -109,10 +106,10 @@ uint64_t xptiRegisterPayload(struct xpti_payload *payload)
         return 0;
     site_count_visit(site);
     if (payload != &site->payload) {
-        payload->internal = site->payload.internal;
+        payload->internal = site->id;
         payload->flags |= XPTI_IS_REGISTERED;
     }
-    return site->payload.internal;
+    return site->id;
 }
 
 const struct xpti_payload *xptiQueryPayload(struct xpti_event *event)

@@ -13,14 +13,12 @@
 enum {
     FIRST_BLOCK = 4 * KIB / UNIT,
     LARGEST_BLOCK = 64 * KIB / UNIT,
-    SMALL_SEGMENTS = 4,      /* an arena's first have small pages, which keeps a small program small */
-    REGION_SEGMENTS = 8,     /* later ones are mapped this many at a time, with huge pages */
     PLACE_LIMIT = INT32_MAX, /* an object's ID is signed */
 };
 
 char *segments[ARENA_COUNT][(size_t)1 << (32 - SEGMENT_BITS)];
 
-static struct share no_share = {.spares = {[0 ... POOL_COUNT - 1] = {.count = SPARE_BATCH}}};
+struct share no_share = {.spares = {[0 ... POOL_COUNT - 1] = {.count = SPARE_BATCH}}};
 _Thread_local struct share *share __attribute__((tls_model("initial-exec"))) = &no_share;
 
 /* Under LOCK_MEMORY. No arena has a segment 0, so small numbers are never IDs. */
@@ -76,16 +74,12 @@ void heap_pages_drop(void *pages, size_t size)
 static bool add_region(enum arena arena, size_t units)
 {
     struct block *region = &regions[arena];
-    size_t first = region->end / SEGMENT_UNITS;
-    bool huge = first > SMALL_SEGMENTS;
-    size_t count = MAX(round_up(units, SEGMENT_UNITS) / SEGMENT_UNITS, huge ? REGION_SEGMENTS : 1);
+    size_t first = region->end / SEGMENT_UNITS, count = round_up(units, SEGMENT_UNITS) / SEGMENT_UNITS;
     if (count * SEGMENT_UNITS > PLACE_LIMIT - region->end)
         return false;
-    char *pages = map_quietly((count + huge) * SEGMENT_SIZE);
+    char *pages = map_quietly(count * SEGMENT_SIZE);
     if (!pages)
         return false;
-    if (huge)
-        pages = (char *)round_up((uintptr_t)pages, SEGMENT_SIZE);
     for (size_t i = 0; i < count; i++)
         STORE(segments[arena][first + i], pages + i * SEGMENT_SIZE, RELAXED);
     region->next = region->end;

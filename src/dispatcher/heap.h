@@ -18,7 +18,7 @@ struct __attribute__((may_alias)) spare {
     struct spare *next, *next_batch;
 };
 
-enum { SPARE_BATCH = 128 };
+enum { SPARE_BATCH = 128, RECENT_BITS = 6 };
 
 /* A thread's share. It passes to a new thread when this one ends. */
 struct share {
@@ -29,11 +29,13 @@ struct share {
         struct spare *first, *full_batch;
         size_t count;
     } spares[POOL_COUNT];
+    struct site *recent_sites[1 << RECENT_BITS];
     struct share *next_idle;
 };
 
+extern struct share no_share;
 extern char *segments[ARENA_COUNT][(size_t)1 << (32 - SEGMENT_BITS)];
-/* Never NULL. A thread starts with a share that has nothing to give and no room to take. */
+/* Never NULL. A thread starts with no_share, which has nothing to give and no room to take. */
 extern _Thread_local struct share *share __attribute__((tls_model("initial-exec")));
 
 uint32_t arena_refill(enum arena arena, size_t units);
@@ -64,6 +66,14 @@ static ALWAYS_INLINE uint32_t arena_get(enum arena arena, size_t size)
         return arena_refill(arena, units);
     block->next += (uint32_t)units;
     return block->next - (uint32_t)units;
+}
+
+/* Releases a new object to the threads that load `link`, or acquires and returns the one that is there. */
+static inline uint32_t place_publish(uint32_t *link, uint32_t place)
+{
+    uint32_t first = 0;
+    __atomic_compare_exchange_n(link, &first, place, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE);
+    return first ? first : place;
 }
 
 /* NULL if nothing has been freed. */

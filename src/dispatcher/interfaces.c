@@ -117,7 +117,7 @@ static struct faces *faces_of(struct xpti_event *event)
 {
     if (!event)
         return NULL;
-    uint32_t place = LOAD(event->unused, ACQUIRE), first = 0;
+    uint32_t place = LOAD(event->unused, ACQUIRE);
     if (place)
         return arena_at(ARENA_DATA, place);
     if (!(place = arena_get(ARENA_DATA, sizeof(struct faces))))
@@ -130,11 +130,7 @@ static struct faces *faces_of(struct xpti_event *event)
         .metadata = {{metadata_class + 2}, all},
         .data = event,
     };
-    /* Publishes them, or acquires those of a thread which came first. */
-    return __atomic_compare_exchange_n(&event->unused, &first, place, false, __ATOMIC_ACQ_REL,
-                                       __ATOMIC_ACQUIRE)
-               ? all
-               : arena_at(ARENA_DATA, first);
+    return arena_at(ARENA_DATA, place_publish(&event->unused, place));
 }
 
 struct xpti_event *tracepoint_event(const struct xpti_interface *tracepoint)

@@ -6,7 +6,7 @@
 
 enum { CACHE_LINE = 64 };
 enum {
-    STRIPES = 32,
+    STRIPES = 16,
     LOCK_STREAMS = STRIPES,
     LOCK_MEMORY,
     LOCK_COUNT

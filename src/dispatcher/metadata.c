@@ -11,6 +11,18 @@
 
 _Static_assert(sizeof(struct xpti_metadata_item) >= sizeof(struct spare), "a free item holds a spare");
 
+/* NOLINTNEXTLINE(bugprone-reserved-identifier): a program that was built with LeakSanitizer has it. */
+__attribute__((weak)) void __lsan_ignore_object(const void *memory);
+
+/* A leak checker does not look into the arenas, and would find nothing that points at this. */
+static void *from_malloc(size_t count, size_t size)
+{
+    void *memory = calloc(count, size);
+    if (memory && __lsan_ignore_object)
+        __lsan_ignore_object(memory);
+    return memory;
+}
+
 static size_t bucket_of(const struct xpti_metadata *map, uint32_t key)
 {
     return likely(map->bucket_count == 1) ? 0 : key % map->bucket_count;
@@ -50,7 +62,7 @@ static void free_buckets(struct xpti_metadata *map)
 static COLD void add_buckets(struct xpti_metadata *map)
 {
     size_t count = map->count | 1; /* odd, since the IDs of strings often go up in even steps */
-    void **buckets = calloc(count, sizeof *buckets);
+    void **buckets = from_malloc(count, sizeof *buckets);
     if (!buckets)
         return;
     free_buckets(map);
@@ -68,7 +80,7 @@ static COLD void add_buckets(struct xpti_metadata *map)
 static struct xpti_metadata_item *new_item(const struct xpti_event *event)
 {
     if (!event_is_visit(event))
-        return malloc(sizeof(struct xpti_metadata_item));
+        return from_malloc(1, sizeof(struct xpti_metadata_item));
     void *item = pool_get(POOL_ITEMS);
     uint32_t place = item ? 0 : arena_get(ARENA_DATA, sizeof(struct xpti_metadata_item));
     return place ? arena_at(ARENA_DATA, place) : item;
@@ -77,6 +89,8 @@ static struct xpti_metadata_item *new_item(const struct xpti_event *event)
 static enum xpti_result set_item(struct xpti_event *event, uint32_t key, int32_t value)
 {
     struct xpti_metadata *map = &event->metadata;
+    if (!map->buckets) /* no constructor has run */
+        return XPTI_INVALIDARG;
     struct xpti_metadata_item *item = find_item(map, key);
     if (item) {
         STORE(item->value, value, RELEASE); /* publishes the object */

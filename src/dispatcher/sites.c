@@ -35,6 +35,7 @@ static NOINLINE struct site *site_add(uint64_t id, const struct site_key *key,
         return NULL;
     const void *address = key->offset || module ? given->code_ptr_va : NULL;
     struct site *site = arena_at(ARENA_DATA, place);
+    site->id = id;
     site->module = module;
     site->offset = key->offset;
     /* As with Intel's, there is always a name and a file, and subscribers rely on it. */
@@ -55,6 +56,27 @@ static NOINLINE struct site *site_add(uint64_t id, const struct site_key *key,
     return place ? arena_at(ARENA_DATA, place) : NULL;
 }
 
+static ALWAYS_INLINE bool site_has_key(const struct site *site, const struct site_key *key)
+{
+    struct site_key known = key_of(site);
+    return site_keys_equal(key, &known);
+}
+
+static NOINLINE struct site *find_or_add(const struct site_key *key, const struct xpti_payload *payload)
+{
+    struct site_tuple tuple = site_tuple_of(key);
+    for (uint64_t attempt = 0;; attempt++) {
+        uint64_t id = site_id(tuple, attempt);
+        struct site *site = site_find(id);
+        if (!site && !(site = site_add(id, key, payload)))
+            return NULL;
+        /* Its name most often lies just before it. */
+        __builtin_prefetch((const char *)site - 48);
+        if (likely(site_has_key(site, key)))
+            return site;
+    }
+}
+
 struct site *site_of(const struct xpti_payload *payload)
 {
     if (!payload || !payload->flags)
@@ -63,14 +85,14 @@ struct site *site_of(const struct xpti_payload *payload)
     if (site && payload == &site->payload)
         return site;
 
+    /* A site that the thread has just visited needs no hash. */
     struct site_key key = site_key_of_payload(payload);
-    struct site_tuple tuple = site_tuple_of(&key);
-    for (uint64_t attempt = 0;; attempt++) {
-        uint64_t id = site_id(tuple, attempt);
-        if (unlikely(!(site = site_find(id))) && !(site = site_add(id, &key, payload)))
-            return NULL;
-        struct site_key known = key_of(site);
-        if (likely(site_keys_equal(&key, &known)))
-            return site;
-    }
+    size_t hint = (key.line + (key.name.length << 16) + key.offset) * XXH_PRIME64_1 >> (64 - RECENT_BITS);
+    site = share->recent_sites[hint];
+    if (site && site_has_key(site, &key))
+        return site;
+    site = find_or_add(&key, payload);
+    if (share != &no_share)
+        share->recent_sites[hint] = site;
+    return site;
 }

@@ -6,11 +6,11 @@
 #include "format/xpti_abi.h"
 
 struct site {
-    struct xpti_payload
-        payload; /* all its events point at it; `internal` is the ID, and `uid` has the strings */
-    struct xpti_event *event; /* the one that stands for the site, made when first asked for */
-    uint64_t offset;
+    uint64_t id;
+    uint32_t event;  /* the place of the one that stands for the site, which is made when first asked for */
     uint32_t module; /* a string */
+    uint64_t offset;
+    struct xpti_payload payload; /* all its events point at it; `uid` has the other strings */
     uint64_t visits;
 };
 
@@ -21,7 +21,7 @@ struct site *site_of(const struct xpti_payload *payload);
 
 static ALWAYS_INLINE bool site_has_id(const void *site, const void *id)
 {
-    return ((const struct site *)site)->payload.internal == *(const uint64_t *)id;
+    return ((const struct site *)site)->id == *(const uint64_t *)id;
 }
 
 static ALWAYS_INLINE struct site *site_find(uint64_t id)

@@ -66,15 +66,16 @@ static ALWAYS_INLINE struct listener *first_listener(uint8_t stream, uint16_t ty
     return by_type ? LOAD(by_type[type & 0xff], ACQUIRE) : NULL;
 }
 
-#define LISTENER_EACH(listener, stream, type)                                \
-    for (struct listener *listener = first_listener(stream, type); listener; \
-         (listener) = LOAD((listener)->next, ACQUIRE))
+static ALWAYS_INLINE struct listener *next_listener(const struct listener *listener)
+{
+    return LOAD(listener->next, ACQUIRE);
+}
 
 static struct listener *find_listener(uint8_t stream, uint16_t type, xpti_callback *callback)
 {
-    LISTENER_EACH(listener, stream, type)
-    if (listener->callback == callback)
-        return listener;
+    for (struct listener *each = first_listener(stream, type); each; each = next_listener(each))
+        if (each->callback == callback)
+            return each;
     return NULL;
 }
 
@@ -138,11 +139,10 @@ static bool silence_stream(uint8_t stream, bool forget)
     lock(LOCK_STREAMS);
     for (unsigned tool = 0; tool < BYTE_VALUES; tool++)
         for (unsigned low = 0; lists[tool][stream] && low < BYTE_VALUES; low++)
-            LISTENER_EACH(listener, stream, (uint16_t)(tool << 8 | low))
-            {
-                any |= !listener->forgotten;
-                listener->forgotten |= forget;
-                switch_listener(listener, stream, false);
+            for (struct listener *each = lists[tool][stream][low]; each; each = each->next) {
+                any |= !each->forgotten;
+                each->forgotten |= forget;
+                switch_listener(each, stream, false);
             }
     unlock(LOCK_STREAMS);
     return any;
@@ -169,9 +169,9 @@ bool xptiCheckTraceEnabled(uint8_t stream, uint16_t type)
         return false;
     if (!type)
         return LOAD(active_counts[stream], RELAXED);
-    LISTENER_EACH(listener, stream, type)
-    if (LOAD(listener->active, RELAXED))
-        return true;
+    for (struct listener *each = first_listener(stream, type); each; each = next_listener(each))
+        if (LOAD(each->active, RELAXED))
+            return true;
     return false;
 }
 
@@ -190,9 +190,8 @@ enum xpti_result xptiNotifySubscribers(uint8_t stream, uint16_t type, struct xpt
         return XPTI_FALSE;
     if (unlikely(!event) && !(user_data && may_lack_event(type)))
         return XPTI_INVALIDARG;
-    LISTENER_EACH(listener, stream, type)
-    {
-        xpti_callback *callback = LOAD(listener->active, ACQUIRE);
+    for (struct listener *each = first_listener(stream, type); each; each = next_listener(each)) {
+        xpti_callback *callback = LOAD(each->active, ACQUIRE);
         if (likely(callback))
             callback(type, parent, event, instance, user_data);
     }

@@ -4,12 +4,14 @@
 #include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "base/parse.h"
 #include "dispatcher/exports.h"
 #include "dispatcher/heap.h"
 #include "dispatcher/locks.h"
 #include "dispatcher/streams.h"
+#include "os/module.h"
 #include "os/signals.h"
 #include "os/warn.h"
 
@@ -39,10 +41,25 @@ static void complain(const char *path, const char *cause)
     signals_mask(SIG_SETMASK, &before, NULL);
 }
 
-/* Binds at once, since a symbol that is missing later would end the program. */
-static bool open_subscriber(const char *path, struct subscriber *subscriber)
+/* Intel's dispatcher lies beside the runtime that calls it, and finds a subscriber there by its bare name. */
+static const char *locate(const char *name, const void *caller, char beside[PATH_MAX])
 {
-    void *library = dlopen(path, RTLD_NOW);
+    struct module module;
+    if (strchr(name, '/') || !module_find(caller, &module))
+        return name;
+    module_path(&module, beside);
+    char *slash = strrchr(beside, '/');
+    if (!slash || strlen(name) + 1 >= (size_t)(beside + PATH_MAX - slash))
+        return name;
+    memcpy(slash + 1, name, strlen(name) + 1);
+    return access(beside, F_OK) == 0 ? beside : name;
+}
+
+/* Binds at once, since a symbol that is missing later would end the program. */
+static bool open_subscriber(const char *path, const void *caller, struct subscriber *subscriber)
+{
+    char beside[PATH_MAX];
+    void *library = dlopen(locate(path, caller, beside), RTLD_NOW);
     if (!library) {
         complain(path, dlerror());
         return false;
@@ -58,10 +75,10 @@ static bool open_subscriber(const char *path, struct subscriber *subscriber)
     return false;
 }
 
-static void append(const struct subscriber **list, const char *path)
+static void append(const struct subscriber **list, const char *path, const void *caller)
 {
     struct subscriber opened = {.next = &end_of_list};
-    if (!open_subscriber(path, &opened))
+    if (!open_subscriber(path, caller, &opened))
         return;
     for (; *list != &end_of_list; list = (const struct subscriber **)&(*list)->next)
         if ((*list)->init == opened.init)
@@ -73,7 +90,7 @@ static void append(const struct subscriber **list, const char *path)
         complain(path, strerror(ENOMEM));
 }
 
-static const struct subscriber *load_all(void)
+static const struct subscriber *load_all(const void *caller)
 {
     const struct subscriber *list = &end_of_list;
     const char *setting = getenv("XPTI_TRACE_ENABLE"), *paths = getenv("XPTI_SUBSCRIBERS");
@@ -85,49 +102,49 @@ static const struct subscriber *load_all(void)
         length = strcspn(paths, ",");
         memcpy(path, paths, MIN(length, sizeof path - 1));
         if (length < sizeof path)
-            append(&list, path);
+            append(&list, path, caller);
         else
             complain("in XPTI_SUBSCRIBERS", strerror(ENAMETOOLONG));
     }
     return list;
 }
 
-/* Threads that come at once each load the same libraries, and the first list stands. Waiting for one another
- * could deadlock, since one of them may be in a constructor and hold the loader's lock. */
-static const struct subscriber *all_subscribers(void)
+static const struct subscriber *first_subscriber(void)
 {
-    const struct subscriber *list = LOAD(subscribers, ACQUIRE), *first = NULL;
-    if (list || loading) /* a subscriber's constructor is calling */
-        return list ? list : &end_of_list;
-    int error = errno;
-    loading = true;
-    list = load_all();
-    loading = false;
-    errno = error;
-    /* Publishes the list, or acquires the first. */
-    return __atomic_compare_exchange_n(&subscribers, &first, list, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE)
-               ? list
-               : first;
+    const struct subscriber *first = LOAD(subscribers, ACQUIRE);
+    return first ? first : &end_of_list;
 }
 
-COLD bool tracing_decide(void)
+/* Threads that come at once each load the same libraries, and the first list stands. Waiting for one another
+ * could deadlock, since one of them may be in a constructor and hold the loader's lock. */
+COLD bool tracing_decide(const void *caller)
 {
-    enum tracing wanted = all_subscribers() == &end_of_list ? TRACING_OFF : TRACING_ON;
+    if (loading) /* a subscriber's constructor is calling */
+        return false;
+    if (!LOAD(subscribers, ACQUIRE)) {
+        int error = errno;
+        loading = true;
+        const struct subscriber *list = load_all(caller), *none = NULL;
+        loading = false;
+        errno = error;
+        /* Publishes the list to first_subscriber(). */
+        __atomic_compare_exchange_n(&subscribers, &none, list, false, __ATOMIC_RELEASE, __ATOMIC_RELAXED);
+    }
+    enum tracing wanted = first_subscriber() == &end_of_list ? TRACING_OFF : TRACING_ON;
     enum tracing undecided = TRACING_UNDECIDED;
-    if (!loading)
-        __atomic_compare_exchange_n(&tracing, &undecided, wanted, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+    __atomic_compare_exchange_n(&tracing, &undecided, wanted, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
     return LOAD(tracing, RELAXED) == TRACING_ON;
 }
 
 static void subscribers_init(const char *stream, uint32_t major, uint32_t minor, const char *version)
 {
-    for (const struct subscriber *each = all_subscribers(); each != &end_of_list; each = each->next)
+    for (const struct subscriber *each = first_subscriber(); each != &end_of_list; each = each->next)
         each->init(major, minor, version, stream);
 }
 
 void subscribers_finish(const char *stream)
 {
-    for (const struct subscriber *each = all_subscribers(); each != &end_of_list; each = each->next)
+    for (const struct subscriber *each = first_subscriber(); each != &end_of_list; each = each->next)
         each->finish(stream);
 }
 
@@ -157,6 +174,7 @@ void xptiFrameworkFinalize(void)
  * end. */
 enum xpti_result xptiInitialize(const char *stream, uint32_t major, uint32_t minor, const char *version)
 {
+    tracing_decide(__builtin_return_address(0));
     if (is_first_time(&framework_began))
         subscribers_init(FRAMEWORK_STREAM_NAME, 1, 0, "1.0.0");
     if (!stream || !version)

@@ -6,13 +6,15 @@
 enum tracing { TRACING_UNDECIDED, TRACING_OFF, TRACING_ON };
 extern enum tracing tracing;
 
-/* Returns whether tracing is on. */
-bool tracing_decide(void);
+/* Returns whether tracing is on. `caller` is an address in the code that called the dispatcher. */
+bool tracing_decide(const void *caller);
 /* Calls xptiTraceFinish of each. */
 void subscribers_finish(const char *stream);
 
+/* For entry points. */
 static ALWAYS_INLINE bool tracing_is_on(void)
 {
     enum tracing now = LOAD(tracing, RELAXED);
-    return likely(now == TRACING_ON) || (now == TRACING_UNDECIDED && tracing_decide());
+    return likely(now == TRACING_ON) ||
+           (now == TRACING_UNDECIDED && tracing_decide(__builtin_return_address(0)));
 }
