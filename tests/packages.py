@@ -29,7 +29,7 @@ NPM = {"speedscope": "speedscope@1.25.0", "playwright": "playwright-core@1"}
 DEBIAN = {"libomp5-13", "qemu-user-static"}
 # With all that they depend on, these make the root folder of an aarch64 system.
 ARM = """libc6-dev libstdc++6 libdw-dev libdeflate-dev libxxhash-dev libsqlite3-dev libotf2-trace-dev
-libcmocka-dev libtbb-dev libomp5-14 libdnnl-dev libjemalloc2 xz-utils""".split()
+libcmocka-dev libomp-14-dev libdnnl-dev libjemalloc2 xz-utils""".split()
 
 
 class Unavailable(Exception):

@@ -36,11 +36,9 @@ def compile_program(source, *flags, itt="ittapi", compiler=None, sanitize=SANITI
     source = TESTS / "programs" / source
     command = [compiler or ("c++" if source.suffix == ".cpp" else "cc"), "-O2", "-g", "-D_GNU_SOURCE"]
     if EMULATED:
-        cross = {"cc": ["aarch64-linux-gnu-gcc"], "c++": ["aarch64-linux-gnu-g++"]}
-        command[:1] = [
-            *cross.get(command[0], [command[0], "--target=aarch64-linux-gnu"]),
-            f"--sysroot={EMULATED}",
-        ]
+        clang = [compiler, "--target=aarch64-linux-gnu", f"-L{EMULATED}/usr/lib/llvm-14/lib"]
+        gnu = ["aarch64-linux-gnu-" + ("g++" if source.suffix == ".cpp" else "gcc")]
+        command[:1] = [*(clang if "clang" in command[0] else gnu), f"--sysroot={EMULATED}"]
         itt = itt and "arm-ittapi"
     command += [f"-I{TESTS / 'programs'}", f"-I{ROOT / 'include'}", source, *flags, "-pthread"]
     if itt:
