@@ -1,7 +1,9 @@
 #include "export/export.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <strings.h>
+#include <unistd.h>
 
 #include "cli/cli.h"
 #include "reader/calls.h"
@@ -27,10 +29,13 @@ static bool export(struct recording *recording, const struct filter *filter, con
                    const char *path)
 {
     struct output output;
-    if (!output_open(&output, path))
+    if (!(format->open ? format->open : output_open)(&output, path))
         return false;
-    format->write(recording, filter, &output);
-    if (!recording_has_metric(recording, filter->metric))
+    if (format->binary && isatty(output.descriptor))
+        output_fail(&output, ENOTTY, "this format is not for a terminal; name a file, or use a pipe");
+    else
+        format->write(recording, filter, &output);
+    if (output.error || !recording_has_metric(recording, filter->metric))
         return output_close(&output, false);
     ARRAY_EACH (message, recording->problems.messages)
         say("warning: %s", (*message)->data);
@@ -51,6 +56,8 @@ int run_export(const struct command *command, int count, char **arguments)
         {0},
     };
     int first = options_parse(command, count, arguments, options, &filter, false);
+    if (format->write == export_text && filter.min_duration)
+        usage_error(command, "--min-duration is for spans, and the text format lists calls");
     struct recording recording;
     bool done = recording_open(&recording, optional_folder(command, count, arguments, first));
     char *chosen = done && !path ? output_name(recording.folder, format->suffix) : NULL;

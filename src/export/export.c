@@ -1,8 +1,21 @@
 #include "export/export.h"
 
+#ifndef OTF2_LIBRARY
+#include <errno.h>
+
+void export_otf2(struct recording *recording, const struct filter *filter, struct output *output)
+{
+    (void)recording, (void)filter;
+    output_fail(output, ENOTSUP,
+                "this ittprof was built without OTF2; install that, version 3 or newer, and build again");
+}
+#endif
+
 const struct format formats[] = {
+    {"perfetto", ".pftrace", "open it at ui.perfetto.dev", export_perfetto, .binary = true},
     {"json", ".json", "Trace Event JSON, for ui.perfetto.dev", export_json},
     {"text", ".log", "one line a call, as Intel's reference collector writes", export_text},
     {"folded", ".folded", "one line a stack, for flame graphs", export_folded},
+    {"otf2", "-otf2", "open traces.otf2 in it with Vampir or otf2-print", export_otf2, open_otf2},
     {0},
 };

@@ -1,8 +1,10 @@
 #include "export/export.h"
 #include "export/json_flows.h"
+#include "export/titles.h"
 
 struct trace {
     struct out *out;
+    struct pool *pool;
     struct json_flows flows;
     struct entry process; /* where events of the process as a whole go */
     bool started;
@@ -19,10 +21,11 @@ static void drop_first_comma(struct trace *trace, char *first)
 static void write_process(void *context, const struct process *process)
 {
     struct trace *trace = context;
-    char *first = out_reserve(trace->out, KIB + ESCAPE_ROOM * process->command->length);
+    const struct text *title = process_title(trace->pool, process);
+    char *first = out_reserve(trace->out, KIB + ESCAPE_ROOM * title->length);
     json_flows_clear(&trace->flows);
-    trace->process = (struct entry){.pid = process->pid, .tid = process->pid};
-    json_name(trace->out, "process_name", &trace->process, *process->command);
+    trace->process = (struct entry){.pid = process->unique_pid, .tid = process->pid};
+    json_name(trace->out, "process_name", &trace->process, *title);
     drop_first_comma(trace, first);
 }
 
@@ -53,13 +56,14 @@ static void write_track(void *context, const struct process *process, const stru
 {
     if (track->name->length)
         json_name(((struct trace *)context)->out, "thread_name",
-                  &(struct entry){.pid = process->pid, .tid = track->tid}, *track->name);
+                  &(struct entry){.pid = process->unique_pid, .tid = track->tid}, *track->name);
 }
 
 void export_json(struct recording *recording, const struct filter *filter, struct output *output)
 {
-    struct trace trace = {&output->out};
-    json_flows_start(&trace.flows, 1 << 18, NULL);
+    struct trace trace = {&output->out, &recording->pool};
+    json_flows_start(&trace.flows, FLOW_LIMIT, NULL);
+    trace.flows.found.late = begins_are_late(filter);
     output_text(output, TEXT("["));
     recording_read(recording, filter,
                    &(struct visitor){&trace, .attributes = true, .process_begin = write_process,

@@ -1,0 +1,166 @@
+/* Call stacks. CPU samples go on the timeline. Perfetto counts those and cannot weigh them, so any other
+ * metric becomes a heap profile, which is its one kind of weighted flame graph, at the end of each process.
+ */
+#include "export/perfetto.h"
+
+enum { FRAME_FUNCTION = 2, FRAME_MAPPING = 3, MAPPING_BUILD_ID = 2, MAPPING_PATH = 7, CALLSTACK_FRAME = 2 };
+enum { SAMPLE_CPU = 1, SAMPLE_PID = 2, SAMPLE_TID = 3, SAMPLE_CALLSTACK = 4, SAMPLE_MODE = 5, MODE_USER = 2 };
+enum { PROFILE_DUMP = 5, PROFILE_INDEX = 7, DUMP_PID = 1, DUMP_SAMPLE = 2, DUMP_TIME = 9, DUMP_HEAP = 11 };
+enum { HEAP_CALLSTACK = 1, HEAP_ALLOCATED = 2, HEAP_FREED = 3, HEAP_ALLOCATIONS = 5 };
+
+enum weighing { WEIGHS_NOTHING, WEIGHS_SIZE, WEIGHS_KEPT, WEIGHS_COUNT };
+
+static enum weighing weighing_of(const struct filter *filter, const struct metric *metric)
+{
+    bool heap = !filter->metric || strcmp(filter->metric, "cpu") == 0;
+    if (!heap)
+        return metric_is(metric, filter->metric) ? WEIGHS_SIZE : WEIGHS_NOTHING;
+    return metric_is(metric, "allocated")     ? WEIGHS_SIZE
+           : metric_is(metric, "leaked")      ? WEIGHS_KEPT
+           : metric_is(metric, "allocations") ? WEIGHS_COUNT
+                                              : WEIGHS_NOTHING;
+}
+
+void perfetto_take_sample(void *context, const struct lane *lane, const struct sample *sample)
+{
+    struct perfetto *trace = context;
+    const struct lane *process = lane->parent ? lane->parent : lane;
+    struct sample plain = *sample;
+    plain.path = 0; /* the tasks are beside it */
+    if (sample->metric->index) {
+        if (weighing_of(trace->stacks.filter, sample->metric)) {
+            stacks_add(&trace->stacks, process->index, &plain);
+            int64_t *end = &ARRAY_REACH(trace->dump_times, (size_t)process->index + 1)[process->index];
+            *end = MAX(*end, sample->time);
+        }
+    } else if (!(sample->flags & (SAMPLE_ADDITION | SAMPLE_OFF_TIMELINE))) {
+        spool_add(&trace->samples, 0,
+                  (struct spooled){sample->time, stacks_add(&trace->stacks, 0, &plain), lane->index});
+        trace->others++;
+    }
+}
+
+static char *open_entry(struct perfetto *trace, char *opened[3], unsigned table, uint64_t id, size_t room)
+{
+    opened[0] = packet_open(trace, room);
+    opened[1] = proto_open(opened[0], PACKET_INTERNED);
+    opened[2] = proto_open(opened[1], table);
+    return proto_number(opened[2], 1, id);
+}
+
+static void close_entry(struct perfetto *trace, char *const opened[3], char *at)
+{
+    packet_close_with(trace, opened[0], opened[1], proto_close(opened[2], at));
+}
+
+/* A mapping has the id of its path. */
+static uint64_t intern_mapping(struct perfetto *trace, const struct text *module)
+{
+    char *opened[3];
+    uint64_t build = perfetto_intern(trace, INTERNED_BUILD_ID, &no_text), known = trace->strings.count,
+             path = perfetto_intern(trace, INTERNED_PATH, module);
+    if (path > known) {
+        char *at = open_entry(trace, opened, INTERNED_MAPPING, path, 0);
+        close_entry(trace, opened,
+                    proto_number(proto_number(at, MAPPING_BUILD_ID, build), MAPPING_PATH, path));
+    }
+    return path;
+}
+
+/* Frames count the places from 1, and call stacks have the numbers of their nodes. */
+static void intern_stacks(struct perfetto *trace)
+{
+    struct stacks *stacks = &trace->stacks;
+    char *opened[3];
+    for (size_t i = 0; i < stacks->context.places.count; i++) {
+        const struct place *place = &stacks->context.places.items[i];
+        uint64_t function = perfetto_intern(trace, INTERNED_FUNCTION, place->function),
+                 mapping = intern_mapping(trace, place->module);
+        char *at = open_entry(trace, opened, INTERNED_FRAME, i + 1, 0);
+        close_entry(trace, opened,
+                    proto_number(proto_number(at, FRAME_FUNCTION, function), FRAME_MAPPING, mapping));
+    }
+    bool *done = memory_get(stacks->context.tree.paths.nodes.count);
+    ARRAY_EACH (stack, stacks->all) {
+        if (done[stack->node])
+            continue;
+        done[stack->node] = true;
+        const index_list *frames = stacks_frames(stacks, stack->node);
+        char *at = open_entry(trace, opened, INTERNED_CALLSTACK, stack->node, frames->count * FIELD_ROOM);
+        for (size_t i = frames->count; i--;)
+            at = proto_number(at, CALLSTACK_FRAME, frames->items[i] + 1);
+        close_entry(trace, opened, at);
+    }
+    free(done);
+}
+
+static void write_timeline(struct perfetto *trace)
+{
+    struct spool_reader reader = {&trace->samples, 0};
+    for (const struct spooled *sample; (sample = spool_next(&reader));) {
+        const struct lane *lane = trace->lanes.all.items[sample->value];
+        char *packet = packet_open(trace, 0),
+             *body = proto_open(packet_time(trace, packet, sample->time), PACKET_SAMPLE);
+        char *at = proto_number(proto_number(body, SAMPLE_PID, lane->process->unique_pid), SAMPLE_TID,
+                                perfetto_tid(lane));
+        at = proto_number(at, SAMPLE_CALLSTACK, trace->stacks.all.items[sample->what].node);
+        packet_close_with(trace, packet, body, proto_number(at, SAMPLE_MODE, MODE_USER));
+    }
+}
+
+static uint64_t whole(long double weight)
+{
+    return (uint64_t)(MIN(MAX(weight, 0), INT64_MAX) + 0.5L);
+}
+
+/* Takes the stacks of one node, and returns the next. */
+static const struct sampled_stack *put_heap_sample(const struct perfetto *trace, char **at,
+                                                   const struct sampled_stack *stack,
+                                                   const struct sampled_stack *end)
+{
+    long double weights[WEIGHS_COUNT + 1] = {0};
+    uint32_t node = stack->node;
+    for (; stack < end && stack->node == node; stack++) {
+        weights[weighing_of(trace->stacks.filter, stack->key.metric)] += stack->weight;
+        if (metric_is(stack->key.metric, trace->stacks.filter->metric)) /* nothing of it is given back */
+            weights[WEIGHS_KEPT] += stack->weight, weights[WEIGHS_COUNT] += stack->count;
+    }
+    char *body = proto_open(*at, DUMP_SAMPLE), *next = proto_number(body, HEAP_CALLSTACK, node);
+    next = proto_number(next, HEAP_ALLOCATED, whole(weights[WEIGHS_SIZE]));
+    next = proto_number(next, HEAP_FREED, whole(weights[WEIGHS_SIZE] - weights[WEIGHS_KEPT]));
+    *at = proto_close(body, proto_number(next, HEAP_ALLOCATIONS, whole(weights[WEIGHS_COUNT])));
+    return stack;
+}
+
+static void write_dump(struct perfetto *trace, uint64_t index, const struct sampled_stack *stack,
+                       const struct sampled_stack *end)
+{
+    const char *metric = trace->stacks.filter->metric;
+    struct text heap = text_of(metric && strcmp(metric, "cpu") != 0 ? metric : "malloc");
+    int64_t time = trace->dump_times.items[stack->key.owner];
+    char *packet = packet_open(trace, proto_text_room(heap) + (size_t)(end - stack) * 5 * FIELD_ROOM),
+         *profile = proto_open(packet_time(trace, packet, time), PACKET_HEAP_PROFILE),
+         *dump = proto_open(proto_number(profile, PROFILE_INDEX, index), PROFILE_DUMP);
+    char *at = proto_number(dump, DUMP_PID, trace->lanes.all.items[stack->key.owner]->process->unique_pid);
+    at = proto_text(proto_number(at, DUMP_TIME, trace->clock), DUMP_HEAP, heap);
+    while (stack < end)
+        stack = put_heap_sample(trace, &at, stack, end);
+    packet_close_with(trace, packet, profile, proto_close(dump, at));
+}
+
+void perfetto_write_samples(struct perfetto *trace)
+{
+    struct stacks *stacks = &trace->stacks;
+    stacks_finish(stacks, false);
+    intern_stacks(trace);
+    write_timeline(trace);
+    stacks_merge(stacks);
+    for (size_t first = 0, next = 0, dumps = 0; first < stacks->all.count; first = next) {
+        const struct sampled_stack *all = stacks->all.items;
+        while (next < stacks->all.count && all[next].key.owner == all[first].key.owner)
+            next++;
+        if (all[first].key.owner)
+            write_dump(trace, dumps++, all + first, all + next);
+    }
+    free(trace->dump_times.items);
+}

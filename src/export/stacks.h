@@ -1,0 +1,43 @@
+/* The distinct stacks that samples have. A stack has a number at once, and its frames once reading is over.
+ */
+#pragma once
+
+#include "analysis/profile.h"
+
+struct stack_key {
+    const struct metric *metric;
+    uint32_t owner; /* the caller's number for whatever is to be kept apart, such as a thread */
+    uint32_t path, creator, call;
+};
+
+struct sampled_stack {
+    struct stack_key key;
+    uint32_t node; /* in the context */
+    uint64_t count;
+    long double weight;
+};
+
+typedef ARRAY(uint32_t) index_list;
+
+struct stacks {
+    struct recording *recording;
+    const struct filter *filter;
+    ARRAY(struct sampled_stack) all;
+    struct context context; /* its places and paths, without weights */
+    struct map numbers;
+    index_list chain;
+};
+
+void stacks_start(struct stacks *stacks, struct recording *recording, const struct filter *filter);
+/* Returns the stack's place in `all`. */
+uint32_t stacks_add(struct stacks *stacks, uint32_t owner, const struct sample *sample);
+void stacks_finish(struct stacks *stacks, bool by_line);
+/* After that: sorts by owner, path and node, and makes one of those that are equal in these and the metric.
+ */
+void stacks_merge(struct stacks *stacks);
+void stacks_free(struct stacks *stacks);
+
+/* The places of a node's frames, or the paths of a path's tasks, innermost first. Each call ends the last
+ * list. */
+const index_list *stacks_frames(struct stacks *stacks, uint32_t node);
+const index_list *stacks_tasks(struct stacks *stacks, uint32_t path);

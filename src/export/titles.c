@@ -1,0 +1,53 @@
+#include "export/titles.h"
+
+const struct text *process_title(struct pool *pool, const struct process *process)
+{
+    const struct text *title = process->command;
+    if (process->rank >= 0)
+        title = pool_format(pool, "rank %d: %s", process->rank, title->data);
+    if (process->unique_pid != process->pid)
+        title = pool_format(pool, "%s (pid %u on %s)", title->data, process->pid, process->host->data);
+    return title;
+}
+
+const struct text *lane_title(struct pool *pool, const struct lane *lane)
+{
+    const struct lane *thread = lane_thread(lane);
+    const struct text *owner =
+        !thread ? &no_text
+        : thread->tid >= FIRST_TRACK_TID
+            ? thread->name
+            : pool_format(pool, "%s %u", thread->name->length ? thread->name->data : "thread", thread->tid);
+    if (lane->role != LANE_SIDE)
+        return thread ? owner : lane->name;
+    return pool_format(pool, "%s%s%s %u", owner->data, thread ? ": " : "", lane->name->data,
+                       lane->number + 1);
+}
+
+const struct text *span_title(struct pool *pool, const struct span *span)
+{
+    return span->kind == KIND_WAIT || span->kind == KIND_HOLD
+               ? pool_format(pool, "%s: %s", kind_name(span->kind), span->name->data)
+               : span->name;
+}
+
+const struct text *task_title(struct pool *pool, const struct text *domain, const struct text *name)
+{
+    return pool_format(pool, "[%s] %s", domain->data, name->data);
+}
+
+bool text_is_integer(struct text text, int64_t *number)
+{
+    enum { SAFE_DIGITS = 18 };
+    size_t first = text.length && text.data[0] == '-', digits = text.length - first;
+    if (!digits || digits > SAFE_DIGITS || (text.data[first] == '0' && text.length > 1))
+        return false;
+    *number = 0;
+    for (size_t i = first; i < text.length; i++) {
+        if (text.data[i] < '0' || text.data[i] > '9')
+            return false;
+        *number = 10 * *number + (text.data[i] - '0');
+    }
+    *number = first ? -*number : *number;
+    return true;
+}
