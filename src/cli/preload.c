@@ -78,7 +78,7 @@ static bool check_program(const char *command)
     return linking != LINKED_OTHERWISE;
 }
 
-void preload_for(const char *command, const char *runtime, const char *library)
+void preload_for(const char *command, const char *runtime, const char *library, const char *heap)
 {
     bool has_space = strchr(library, ' ');
     if (strpbrk(library, has_space ? ":;" : ":")) {
@@ -102,6 +102,8 @@ void preload_for(const char *command, const char *runtime, const char *library)
                         false); /* a program that links another copy gets this one */
     }
     environment_add("LD_PRELOAD", ':', has_space ? basename(library) : library, false);
+    if (heap) /* it must come before an allocator that the user preloads */
+        environment_add("LD_PRELOAD", ':', has_space ? basename(heap) : heap, true);
     environment_add("ASAN_OPTIONS", ':', "verify_asan_link_order=0",
                     true); /* of two settings, the later one counts */
 }

@@ -7,7 +7,9 @@
 #include "cli/place.h"
 #include "cli/preload.h"
 #include "cli/record_xpti.h"
+#include "format/heap.h"
 #include "format/rate.h"
+#include "reader/preemptions.h"
 
 /* As `env` and `timeout` exit when they themselves fail. */
 enum { EXIT_NOT_RUN = 125 };
@@ -16,6 +18,7 @@ struct settings {
     const char *output, *domains, *rate;
     uint64_t max_size;
     bool paused, no_sample;
+    enum heap_mode memory;
     struct xpti_settings xpti;
 };
 
@@ -29,12 +32,22 @@ static bool set_library(const char *variable, const char *library)
 
 static bool set_sampling(const struct settings *settings, const char *command)
 {
-    if (settings->no_sample) /* a recording around this one may have preloaded the sampler */
-        return setenv("ITTPROF_NO_SAMPLE", "1", 1) == 0;
+    bool has_memory = settings->memory != HEAP_OFF;
+    /* A recording around this one may have preloaded the libraries. */
+    if (settings->no_sample)
+        setenv("ITTPROF_NO_SAMPLE", "1", 1);
+    if (has_memory)
+        setenv("ITTPROF_MEMORY", settings->memory == HEAP_ALL ? "all" : "sampled", 1);
+    else
+        unsetenv("ITTPROF_MEMORY");
+    if (settings->no_sample && !has_memory)
+        return true;
     char *path = find_library("ittprof/libittprof-preload.so");
-    bool found = path;
+    char *heap = path && has_memory ? find_library("ittprof/libittprof-heap.so") : NULL;
+    bool found = has_memory ? heap : path;
     if (found)
-        preload_for(command, getenv("INTEL_LIBITTNOTIFY64"), path);
+        preload_for(command, getenv("INTEL_LIBITTNOTIFY64"), path, heap);
+    free(heap);
     free(path);
     return found && (!settings->rate || setenv("ITTPROF_RATE", settings->rate, 1) == 0);
 }
@@ -42,6 +55,11 @@ static bool set_sampling(const struct settings *settings, const char *command)
 static const char *option_rate(const char *text, void *string)
 {
     return rate_parse(text, &(uint32_t){0}) ? option_string(text, string) : RATE_EXPECTED;
+}
+
+static const char *option_memory(const char *text, void *mode)
+{
+    return heap_mode_parse(text ? text : "sampled", mode) ? NULL : HEAP_MODE_EXPECTED;
 }
 
 static bool set_environment(const struct place *place, const struct settings *settings)
@@ -80,8 +98,10 @@ int run_record(const struct command *command, int count, char **arguments)
          &settings.max_size},
         {"rate", 0, "HZ", "samples for each second of a thread's CPU time; 250 by default", option_rate,
          &settings.rate},
-        {"no-sample", 0, NULL, "record no call paths, and preload nothing", option_switch,
+        {"no-sample", 0, NULL, "take no CPU samples; without --memory, preload nothing", option_switch,
          &settings.no_sample},
+        {"memory", 0, "[=all]", "sample allocations, leaks and first touches; with =all, record each",
+         option_memory, &settings.memory},
         {"xpti", 0, "WHICH", "the XPTI dispatcher for SYCL: system, the default, builtin or off", option_xpti,
          &settings.xpti.dispatcher},
         {"xpti-detail", 0, NULL, "also record SYCL's runtime calls, and each kernel's time on its device",
@@ -103,9 +123,11 @@ int run_record(const struct command *command, int count, char **arguments)
         !place_choose(&place, settings.output, settings.max_size, settings.paused) ||
         !set_environment(&place, &settings))
         return EXIT_NOT_RUN;
-    if (child_run(arguments + first, arguments, &status))
+    if (child_run(arguments + first, arguments, &status)) {
+        preemptions_store(place.absolute);
         place_finish(&place);
-    else
+    } else {
         place_undo(&place);
+    }
     child_mimic(status);
 }

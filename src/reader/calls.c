@@ -1,3 +1,5 @@
+#include "format/heap.h"
+#include "reader/blocks.h"
 #include "reader/tasks.h"
 
 enum { PAGE_NODES = 32 };
@@ -130,6 +132,8 @@ void calls_finish(struct replay *replay)
 {
     struct calls *calls = &replay->calls;
     replay->recording->sampling->bystanders += calls->sampled && !replay->domains.count;
+    if (calls->heap)
+        heap_finish(replay);
     sampling_settle(replay->recording->sampling);
     free(calls->space.mappings.items);
     map_clear(&calls->pages);
@@ -137,7 +141,7 @@ void calls_finish(struct replay *replay)
     map_clear(&calls->threads);
 }
 
-static uint32_t call_of(struct replay *replay, uint64_t node)
+uint32_t calls_of_node(struct replay *replay, uint64_t node)
 {
     if (node >= NODE_ROOT && node <= NODE_UNSAMPLED)
         return (uint32_t)node;
@@ -199,6 +203,11 @@ static const struct site *named_site(struct replay *replay, const struct text *n
     return known->site;
 }
 
+uint32_t calls_named(struct replay *replay, uint32_t parent, const struct text *name)
+{
+    return sampling_call(replay->recording->sampling, parent, named_site(replay, name));
+}
+
 /* Where a file and generated code both claim an address, the later one has it. A module that was merely
  * announced names no functions, and so gives way. */
 static const struct site *site_at(struct replay *replay, uint64_t address)
@@ -212,7 +221,7 @@ static const struct site *site_at(struct replay *replay, uint64_t address)
 
 static void take_nodes(struct replay *replay, const struct event *event)
 {
-    uint32_t parent = call_of(replay, event->serial);
+    uint32_t parent = calls_of_node(replay, event->serial);
     struct text data = event->data;
     if (!data.length)
         define(replay, event->value, parent, named_site(replay, string_text(replay, event->name)));
@@ -228,36 +237,44 @@ static struct metric *metric_of(struct replay *replay, uint64_t name, const stru
         return recording->sampling->metrics.items[0];
     struct metric *metric = sampling_named_metric(recording, string_text(replay, name));
     if (definition) {
-        metric->unit = pool_intern(&recording->pool, definition->data);
+        if (definition->data.length)
+            metric->unit = pool_intern(&recording->pool, definition->data);
         metric->real |= definition->variant & 1;
     }
     return metric;
 }
 
-/* NULL if it left no record of its own. */
-static const struct stack *thread_with_id(struct replay *replay, uint64_t tid)
+const struct stack *calls_thread(struct replay *replay, const struct stack *writer, const struct event *event)
 {
     struct map *threads = &replay->calls.threads;
+    if (!event->label)
+        return writer;
     if (!threads->count)
         ARRAY_EACH (stack, replay->stacks)
             ((struct known_thread *)map_get(threads, &(uint64_t){(*stack)->track.tid}))->stack = *stack;
-    const struct known_thread *known = map_find(threads, &tid);
+    const struct known_thread *known = map_find(threads, &event->label);
     return known ? known->stack : NULL;
 }
 
-/* Sets the sample's path, and says whether --task and --domains let it through. Outside tasks it has no
- * domain. */
-static bool place_in_tasks(struct replay *replay, struct stack *stack, struct sample *sample)
+/* Outside tasks a sample has no domain. */
+bool calls_place(struct replay *replay, struct stack *writer, struct stack *current,
+                 const struct event *event, uint32_t *path)
 {
     const struct filter *filter = replay->filter;
-    sample->path = stack ? stack_path(replay, stack) : 0;
-    if (sample->path || (!filter->task && !filter->domains))
+    const struct stack *thread = calls_thread(replay, writer, event);
+    struct stack *tasks = event->label ? NULL : current->depth ? current : writer;
+    if (thread ? !thread->shown && !(tasks && tasks->shown)
+               : !list_has(filter->threads, (int64_t)event->label, NULL))
+        return false;
+    *path = tasks && tasks->depth ? stack_path(replay, tasks) : 0;
+    if (*path || (!filter->task && !filter->domains))
         return true;
-    return !filter->task && !(stack && stack->depth) &&
+    return !filter->task && !(tasks && tasks->depth) &&
            label_for(replay, KIND_NONE, &no_text, &no_text, NULL)->shown;
 }
 
-static void count_sample(struct replay *replay, struct metric *metric, const struct sample *sample)
+void calls_deliver(struct replay *replay, struct metric *metric, struct sample *sample,
+                   const struct stack *thread)
 {
     bool counts = !(sample->flags & SAMPLE_ADDITION);
     metric->real |= sample->flags & SAMPLE_REAL;
@@ -267,27 +284,29 @@ static void count_sample(struct replay *replay, struct metric *metric, const str
     metric->count += counts;
     metric->timed += counts && !(sample->flags & SAMPLE_SYNCHRONOUS);
     metric->partial += counts && replay->recording->sampling->calls.items[sample->call].partial;
+    sample->metric = metric;
+    replay->visitor->sample(replay->visitor->context, sample, thread ? &thread->track : NULL);
 }
 
 static void take_sample(struct replay *replay, struct stack *writer, struct stack *current,
                         const struct event *event, int64_t time)
 {
     const struct filter *filter = replay->filter;
-    const struct stack *thread = event->label ? thread_with_id(replay, event->label) : writer;
-    struct stack *tasks = event->label ? NULL : current->depth ? current : writer;
-    bool shown = thread ? thread->shown || (tasks && tasks->shown)
-                        : list_has(filter->threads, (int64_t)event->label, NULL);
+    const struct stack *thread = calls_thread(replay, writer, event);
     struct sample sample = {
         time, .weight = value_number(event->size, event->variant & SAMPLE_REAL ? VALUE_DOUBLE : VALUE_U64),
-        .creator = thread ? thread->creator : 0, .flags = (uint8_t)event->variant};
-    if (!shown || time < filter->from || time > filter->to || !__builtin_isfinite(sample.weight) ||
-        !place_in_tasks(replay, tasks, &sample))
+        .creator = thread ? thread->creator : 0, .flags = event->variant % DATA_STATIC};
+    if (replay->calls.heap && thread && !event->name)
+        heap_thread(replay->calls.heap, thread)->cpu += event->size;
+    if (time < filter->from || time > filter->to || !__builtin_isfinite(sample.weight) ||
+        !calls_place(replay, writer, current, event, &sample.path))
         return;
-    struct metric *metric = metric_of(replay, event->name, NULL);
-    sample.metric = metric;
-    sample.call = call_of(replay, event->value);
-    count_sample(replay, metric, &sample);
-    replay->visitor->sample(replay->visitor->context, &sample, thread ? &thread->track : NULL);
+    sample.call = calls_of_node(replay, event->value);
+    if (event->type == REC_DATA_SAMPLE) {
+        sample.call = objects_place(replay, event, sample.call);
+        sample.creator = 0;
+    }
+    calls_deliver(replay, metric_of(replay, event->name, NULL), &sample, thread);
 }
 
 void calls_take(struct replay *replay, struct stack *thread, struct stack *current, const struct event *event,
@@ -297,6 +316,8 @@ void calls_take(struct replay *replay, struct stack *thread, struct stack *curre
     replay->calls.sampled = true;
     if (event->type == REC_METRIC)
         metric_of(replay, event->name, event);
+    if (event->type >= REC_MEMORY && event->type <= REC_DATA_SAMPLE)
+        heap_take(replay, thread, current, event, time);
     if (!replay->visitor->sample)
         return;
     switch (event->type) {
@@ -307,10 +328,11 @@ void calls_take(struct replay *replay, struct stack *thread, struct stack *curre
         take_nodes(replay, event);
         break;
     case REC_SAMPLE:
+    case REC_DATA_SAMPLE:
         take_sample(replay, thread, current, event, time);
         break;
     case REC_CREATOR:
-        thread->creator = event->value ? call_of(replay, event->value) : 0;
+        thread->creator = event->value ? calls_of_node(replay, event->value) : 0;
         break;
     case REC_SAMPLING:
         if (event->value > sampling->rate) {

@@ -51,6 +51,7 @@ struct calls {
     struct map pages, jit_sites, threads;
     struct node_page *last_page;
     bool sampled;
+    struct heap *heap; /* NULL until a record of memory */
 };
 
 struct replay;
@@ -78,3 +79,18 @@ void calls_start(struct replay *replay);
 void calls_take(struct replay *replay, struct stack *thread, struct stack *current, const struct event *event,
                 int64_t time);
 void calls_finish(struct replay *replay);
+
+/* For the records of memory. */
+uint32_t calls_of_node(struct replay *replay, uint64_t node);
+/* The child of `parent` that has a name in place of code. */
+uint32_t calls_named(struct replay *replay, uint32_t parent, const struct text *name);
+/* The thread that a record of `writer` speaks of. NULL if that left no record of its own. */
+const struct stack *calls_thread(struct replay *replay, const struct stack *writer,
+                                 const struct event *event);
+/* Sets the path of the tasks that the record fell in, and says whether all filters but those of time pass it.
+ */
+bool calls_place(struct replay *replay, struct stack *writer, struct stack *current,
+                 const struct event *event, uint32_t *path);
+/* Counts the sample, and hands it to the visitor. */
+void calls_deliver(struct replay *replay, struct metric *metric, struct sample *sample,
+                   const struct stack *thread);

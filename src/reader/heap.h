@@ -28,8 +28,9 @@ struct heap_row {
             bool watched;     /* page faults were seen */
         } process;
         struct heap_object {
-            uint64_t count, size; /* of its blocks that were large or touched */
-            uint64_t largest;
+            uint64_t count, size;       /* of its blocks that were large or touched */
+            uint64_t largest, observed; /* the latter whatever the filters */
+            bool shown;                 /* the filters let its allocation or a touch through */
         } blocks;
         struct heap_part {
             uint32_t tid, node;

@@ -7,11 +7,6 @@
 /* NOLINTNEXTLINE(bugprone-reserved-identifier): the C++ ABI's demangler. */
 char *__cxa_demangle(const char *symbol, char *buffer, size_t *length, int *status);
 
-struct known_origin {
-    struct origin_key key;
-    struct origin *origin;
-};
-
 struct known_site {
     uint64_t key;
     struct site *site;

@@ -61,6 +61,11 @@ struct origin {
     ARRAY(struct wanted) wanted; /* the sites that have no names yet */
 };
 
+struct known_origin {
+    struct origin_key key;
+    struct origin *origin;
+};
+
 struct symbols {
     struct recording *recording;
     struct map origins;

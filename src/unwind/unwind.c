@@ -157,6 +157,11 @@ static bool should_retry(struct walk *walk, bool failed)
     return (failed || walk->guessed) && cache_drop_if_stale(walk);
 }
 
+uintptr_t unwind_context_pc(const ucontext_t *context)
+{
+    return raw_word((uintptr_t)context + arch_slot(REGISTER_COUNT));
+}
+
 size_t unwind_context(struct unwind_cache *cache, struct unwind_stack stack, const ucontext_t *context,
                       uintptr_t *frames, size_t limit, bool *whole)
 {
@@ -164,7 +169,7 @@ size_t unwind_context(struct unwind_cache *cache, struct unwind_stack stack, con
     if (limit == 0)
         return 0;
     struct frame frame;
-    frames[0] = raw_word((uintptr_t)context + arch_slot(REGISTER_COUNT));
+    frames[0] = unwind_context_pc(context);
     struct walk *walk = cache_open(cache, __builtin_frame_address(0));
     if (!walk)
         return 1;

@@ -65,6 +65,7 @@ size_t unwind_context(struct unwind_cache *cache, struct unwind_stack stack, con
 /* The same from the caller, whose call of this function is frames[0]. */
 size_t unwind_here(struct unwind_cache *cache, struct unwind_stack stack, uintptr_t *frames, size_t limit,
                    bool *whole);
+uintptr_t unwind_context_pc(const ucontext_t *context);
 /* The start of the function that holds `pc`, or `pc` if no table describes it. */
 uintptr_t unwind_function_start(uintptr_t pc);
 /* Makes every cache drop what it holds. Call it around dlclose. */

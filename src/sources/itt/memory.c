@@ -1,5 +1,9 @@
 /* What a program tells us of its address space: blocks of its own allocators, and modules that it loads. */
+#include "sources/itt/memory.h"
+
 #include "sources/itt/itt.h"
+
+void (*itt_heap_observer)(const void *released, const void *block, size_t size, const void *caller);
 
 struct heap_function {
     int domain;
@@ -23,12 +27,19 @@ struct heap_function *itt_heap_function_create(const char *name, const char *dom
     return own_object(key, copy_function, &function, NULL);
 }
 
-static void emit_heap(enum record_type type, const struct heap_function *function, const void *address,
-                      size_t size, const void *old)
+/* Inlined, so that the return address is the program's. */
+static ALWAYS_INLINE void emit_heap(enum record_type type, const struct heap_function *function,
+                                    const void *address, size_t size, const void *old)
 {
-    if (function->domain != DOMAIN_OFF)
-        EMIT_HOT((uint8_t)type, .domain = (unsigned)function->domain, .name = function->name,
-                 .address = (uintptr_t)address, .size = size, .value = (uintptr_t)old);
+    if (function->domain == DOMAIN_OFF)
+        return;
+    EMIT_HOT((uint8_t)type, .domain = (unsigned)function->domain, .name = function->name,
+             .address = (uintptr_t)address, .size = size, .value = (uintptr_t)old);
+    __typeof__(itt_heap_observer) observer = LOAD(itt_heap_observer, RELAXED);
+    if (observer && type == REC_HEAP_FREE)
+        observer(address, NULL, 0, NULL);
+    else if (observer && (address || !size)) /* a reallocation that fails keeps the old block */
+        observer(old, address, size, __builtin_return_address(0));
 }
 
 /* A block exists from the end of its allocation to the start of its release, so those are the calls kept. */

@@ -1,7 +1,7 @@
 /* The functions of ittprof.h. */
-#include <errno.h>
 #include <stdlib.h>
 
+#include "sources/heap/heap.h"
 #include "sources/itt/itt.h"
 #include "sources/sampler/nodes.h"
 #include "sources/sampler/sampler.h"
@@ -14,13 +14,6 @@ struct ittprof_metric {
 };
 
 _Static_assert(sizeof(struct ittprof_metric) <= NAME_HANDLE_SIZE, "a metric lives in a name's handle");
-
-static void restore_errno(const int *error)
-{
-    errno = *error;
-}
-
-#define KEEP_ERRNO __attribute__((cleanup(restore_errno), unused)) const int kept_errno = errno
 
 /* The first answer stands, whatever the program does to its environment later. */
 int ittprof_active(void)
@@ -85,33 +78,53 @@ ittprof_metric *ittprof_define_metric(const char *name, const char *unit, ittpro
     return metric;
 }
 
-static void record_value(uint32_t node, ittprof_metric *metric, ittprof_value increment, unsigned flags,
-                         uint64_t time_ns)
+/* `event` has the type, the node and the flags. */
+static void record_value(struct event *event, ittprof_metric *metric, ittprof_value increment)
 {
     record_metric(metric);
-    node_define(node);
-    EMIT(REC_SAMPLE, .value = node, .name = metric->name, .size = increment.integer, .at_ns = time_ns,
-         .variant = flags | (metric->is_real ? SAMPLE_REAL : 0));
+    node_define((uint32_t)event->value);
+    event->name = metric->name;
+    event->size = increment.integer;
+    event->variant |= metric->is_real ? SAMPLE_REAL : 0;
+    emit(event);
+}
+
+static ittprof_nodes take_sample(struct event *event, ittprof_metric *metric, ittprof_value increment,
+                                 const ittprof_options *options, const void *caller)
+{
+    ittprof_options given = {0};
+    if (options)
+        memcpy(&given, options, MIN(options->size, sizeof given));
+    uint32_t node = path_take_for_call(
+        &(struct path_request){given.context, caller, given.skip, given.editor, given.argument});
+    bool is_traced = !(given.flags & ITTPROF_NO_TIMELINE);
+    event->value = node;
+    event->at_ns = given.time_ns;
+    event->variant |=
+        (is_traced ? 0 : SAMPLE_OFF_TIMELINE) | (given.flags & ITTPROF_SYNCHRONOUS ? SAMPLE_SYNCHRONOUS : 0);
+    if (node && metric)
+        record_value(event, metric, increment);
+    return (ittprof_nodes){node, is_traced ? node_of_function(node) : 0};
 }
 
 NOINLINE ittprof_nodes ittprof_sample(ittprof_metric *metric, ittprof_value increment,
                                       const ittprof_options *options)
 {
     KEEP_ERRNO;
-    ittprof_options given = {0};
     if (!ittprof_sampling_enabled())
         return (ittprof_nodes){0};
-    if (options)
-        memcpy(&given, options, MIN(options->size, sizeof given));
-    uint32_t node = path_take_for_call(&(struct path_request){given.context, __builtin_return_address(0),
-                                                              given.skip, given.editor, given.argument});
-    bool is_traced = !(given.flags & ITTPROF_NO_TIMELINE);
-    if (node && metric)
-        record_value(node, metric, increment,
-                     (is_traced ? 0 : SAMPLE_OFF_TIMELINE) |
-                         (given.flags & ITTPROF_SYNCHRONOUS ? SAMPLE_SYNCHRONOUS : 0),
-                     given.time_ns);
-    return (ittprof_nodes){node, is_traced ? node_of_function(node) : 0};
+    return take_sample(&(struct event){REC_SAMPLE}, metric, increment, options, __builtin_return_address(0));
+}
+
+NOINLINE ittprof_nodes ittprof_sample_address(const void *address, ittprof_metric *metric,
+                                              ittprof_value increment, const ittprof_options *options)
+{
+    KEEP_ERRNO;
+    if (!ittprof_sampling_enabled())
+        return (ittprof_nodes){0};
+    struct event event = {REC_DATA_SAMPLE, .address = (uintptr_t)address,
+                          .variant = data_flags(sampled_current(), (uintptr_t)address)};
+    return take_sample(&event, metric, increment, options, __builtin_return_address(0));
 }
 
 void ittprof_drop_sample(void)
@@ -153,7 +166,8 @@ int ittprof_add(ittprof_node node, ittprof_metric *metric, ittprof_value increme
     KEEP_ERRNO;
     if (!metric || !is_node(node) || !samples_are_wanted())
         return 0;
-    record_value((uint32_t)node, metric, increment, SAMPLE_ADDITION | SAMPLE_OFF_TIMELINE, 0);
+    record_value(&(struct event){REC_SAMPLE, .value = node, .variant = SAMPLE_ADDITION | SAMPLE_OFF_TIMELINE},
+                 metric, increment);
     return 1;
 }
 

@@ -9,7 +9,7 @@
 #include "sources/sampler/owners.h"
 #include "unwind/unwind.h"
 
-enum { SHELF_SIZE = 1 << 15, SHELVES = 1 << 10, TREE_BITS = 12, RECORD_NODES = 256 };
+enum { SHELF_SIZE = 1 << 15, SHELVES = (1 << NODE_BITS) / SHELF_SIZE, TREE_BITS = 12, RECORD_NODES = 256 };
 
 struct key {
     uintptr_t address;
@@ -23,13 +23,13 @@ struct node {
     bool continues; /* the next node is its child */
 };
 
-static struct node *shelves[SHELVES];
+static void *shelves[SHELVES];
 static uint32_t trees[1 << TREE_BITS];
 static uint64_t next_id = NODE_FIRST_DEFINED;
 
 static struct node *node_at(uint32_t id)
 {
-    return &LOAD(shelves[id / SHELF_SIZE], RELAXED)[id % SHELF_SIZE];
+    return (struct node *)LOAD(shelves[id / SHELF_SIZE], RELAXED) + id % SHELF_SIZE;
 }
 
 static bool key_equal(struct key a, struct key b)
@@ -37,14 +37,13 @@ static bool key_equal(struct key a, struct key b)
     return a.address == b.address && a.parent == b.parent && a.owner == b.owner;
 }
 
-static bool stock_shelf(size_t shelf)
+bool shelf_stock(void **shelf, size_t size)
 {
-    if (LOAD(shelves[shelf], ACQUIRE))
+    if (LOAD(*shelf, ACQUIRE))
         return true;
-    struct node *none = NULL, *fresh = pages_get(SHELF_SIZE * sizeof *fresh);
-    if (fresh && !__atomic_compare_exchange_n(&shelves[shelf], &none, fresh, false, __ATOMIC_ACQ_REL,
-                                              __ATOMIC_ACQUIRE))
-        pages_put(fresh, SHELF_SIZE * sizeof *fresh);
+    void *none = NULL, *fresh = pages_get(size);
+    if (fresh && !__atomic_compare_exchange_n(shelf, &none, fresh, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
+        pages_put(fresh, size);
     return fresh;
 }
 
@@ -56,7 +55,7 @@ static uint32_t reserve(size_t count)
     if (first + count > limit)
         return 0;
     for (size_t shelf = first / SHELF_SIZE; shelf <= (first + count - 1) / SHELF_SIZE; shelf++)
-        if (!stock_shelf(shelf))
+        if (!shelf_stock(&shelves[shelf], SHELF_SIZE * sizeof(struct node)))
             return 0;
     return (uint32_t)first;
 }
@@ -112,6 +111,11 @@ uint32_t node_insert(uint32_t parent, const uintptr_t *frames, size_t count)
 uint32_t node_named(uint32_t parent, uint32_t name)
 {
     return name ? child_of((struct key){name, parent, OWNER_NAME}, NULL, &(size_t){0}) : 0;
+}
+
+uint32_t node_beside(uint32_t id, uintptr_t address)
+{
+    return id < NODE_FIRST_DEFINED ? id : node_insert(node_at(id)->key.parent, &address, 1);
 }
 
 uint32_t node_of_function(uint32_t id)

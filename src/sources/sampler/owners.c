@@ -22,6 +22,20 @@ void owners_doubt(void)
     __atomic_fetch_add(&doubts, 1, __ATOMIC_RELAXED);
 }
 
+uint64_t owners_age(void)
+{
+    return (uint64_t)LOAD(doubts, RELAXED) << 32 | LOAD(emit_code_changes, ACQUIRE);
+}
+
+/* NOLINTNEXTLINE(bugprone-reserved-identifier): the linker's names for the two ends of this library. */
+extern const char __ehdr_start[] __attribute__((visibility("hidden"))),
+    _end[] __attribute__((visibility("hidden")));
+
+bool is_runtime_code(uintptr_t address)
+{
+    return address >= (uintptr_t)__ehdr_start && address < (uintptr_t)_end;
+}
+
 static struct text vdso_image(const Elf64_Ehdr *header)
 {
     return (struct text){(const char *)header,

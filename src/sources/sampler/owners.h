@@ -24,3 +24,8 @@ static inline uint32_t owner_of(struct owner *last, uintptr_t address)
 
 /* Modules may have been unloaded. */
 void owners_doubt(void);
+/* Changes whenever an address may have got another owner. */
+uint64_t owners_age(void);
+
+/* Whether it is in libittprof.so. */
+bool is_runtime_code(uintptr_t address);

@@ -1,6 +1,8 @@
 /* From a thread's stack to a node. */
+#include "base/hash.h"
 #include "os/signals.h"
 #include "sources/sampler/nodes.h"
+#include "sources/sampler/owners.h"
 #include "sources/sampler/sampler.h"
 
 enum { RED_ZONE = 128 };
@@ -8,15 +10,16 @@ enum { RED_ZONE = 128 };
 /* A stack is surely mapped only from its pointer up, and coroutines and handlers run on other stacks. */
 static struct unwind_stack readable_stack(const struct sampled *self, uintptr_t pointer)
 {
-    if (pointer < self->stack.low + RED_ZONE || pointer >= self->stack.high)
+    if (!self || pointer < self->stack.low + RED_ZONE || pointer >= self->stack.high)
         return (struct unwind_stack){0};
     return (struct unwind_stack){pointer - RED_ZONE, self->stack.high};
 }
 
-static NOINLINE size_t unwind_call(struct sampled *self, uintptr_t *frames, bool *whole)
+static NOINLINE size_t unwind_call(const struct sampled *self, struct unwind_cache *cache, uintptr_t *frames,
+                                   bool *whole)
 {
-    return unwind_here(&self->cache, readable_stack(self, (uintptr_t)__builtin_frame_address(0) - 512),
-                       frames, FRAME_LIMIT, whole);
+    return unwind_here(cache, readable_stack(self, (uintptr_t)__builtin_frame_address(0) - 512), frames,
+                       FRAME_LIMIT, whole);
 }
 
 static bool edit(struct sampled *self, struct draft *draft, const struct path_request *request,
@@ -31,6 +34,22 @@ static bool edit(struct sampled *self, struct draft *draft, const struct path_re
     return !draft->dropped && path->count <= capacity && node_exists(path->parent);
 }
 
+/* Saves following the path through the tree. A word holds 39 bits of a hash and a node, and its place
+ * stands for 14 bits more. The release passes the node on to whoever finds it. */
+static uint32_t insert_recurring(const ittprof_path *path)
+{
+    static uint64_t recent[1 << 14];
+    uint64_t hash = hash_bytes(path->frames, path->count * sizeof *path->frames, 0) ^
+                    (owners_age() * 2 + path->parent) * 0x9e3779b97f4a7c15U;
+    uint64_t *place = &recent[hash % COUNT_OF(recent)], word = LOAD(*place, ACQUIRE);
+    if (word >> NODE_BITS != hash >> NODE_BITS) {
+        word =
+            hash >> NODE_BITS << NODE_BITS | node_insert((uint32_t)path->parent, path->frames, path->count);
+        STORE(*place, word, RELEASE);
+    }
+    return word & ((1U << NODE_BITS) - 1);
+}
+
 static uint32_t path_take(struct sampled *self, struct unwind_cache *cache, struct draft *draft,
                           const struct path_request *request)
 {
@@ -41,7 +60,7 @@ static uint32_t path_take(struct sampled *self, struct unwind_cache *cache, stru
         count = unwind_context(cache, readable_stack(self, context_stack_pointer(request->context)),
                                request->context, frames, FRAME_LIMIT, &whole);
     } else {
-        count = unwind_call(self, frames, &whole);
+        count = unwind_call(self, cache, frames, &whole);
         while (own < count && frames[own] != (uintptr_t)request->caller - 1)
             own++;
         if (own == count) { /* the walk never left our own frames */
@@ -55,7 +74,8 @@ static uint32_t path_take(struct sampled *self, struct unwind_cache *cache, stru
                          whole ? MAX(request->root, NODE_ROOT) : NODE_PARTIAL};
     if (request->editor && !edit(self, draft, request, &path))
         return 0;
-    return node_insert((uint32_t)path.parent, path.frames, path.count);
+    return request->recurs ? insert_recurring(&path)
+                           : node_insert((uint32_t)path.parent, path.frames, path.count);
 }
 
 /* Few threads are in a sample at once, so they share some workspaces. That saves each thread about 40 KiB,
@@ -74,7 +94,7 @@ uint32_t path_take_for_tick(struct sampled *self, const struct path_request *req
         STORE(each->taken, false, RELEASE);
         return node;
     }
-    return path_take(self, &self->cache, &self->tick, request);
+    return self ? path_take(self, &self->cache, &self->tick, request) : 0;
 }
 
 uint32_t path_take_for_call(const struct path_request *request)
@@ -88,4 +108,12 @@ uint32_t path_take_for_call(const struct path_request *request)
     SIGNAL_FENCE();
     self->calls = level;
     return node;
+}
+
+uint32_t path_take_for_block(const void *caller)
+{
+    const struct path_request request = {.caller = caller, .recurs = true};
+    uint32_t node = sampled_self ? path_take_for_call(&request) : path_take_for_tick(NULL, &request);
+    node = node ? node : node_insert(NODE_PARTIAL, &(uintptr_t){(uintptr_t)caller - 1}, 1);
+    return node ? node : NODE_UNSAMPLED;
 }

@@ -1,8 +1,10 @@
 /* What the parts of the sampler share. docs/sampler.md describes the whole. */
 #pragma once
 
+#include <errno.h>
 #include <ittprof.h>
 
+#include "format/heap.h"
 #include "os/ticker.h"
 #include "recorder/emit.h"
 #include "sources/sampler/hooks.h"
@@ -16,6 +18,23 @@ enum { TIMER_RATE = 250 };
 struct draft {
     bool dropped;
     uintptr_t frames[FRAME_LIMIT];
+};
+
+/* A page fault whose path is known. */
+struct traced_fault {
+    uintptr_t pc, address;
+    uint32_t node;
+};
+
+/* A thread's page faults; see sources/heap/touch.c. */
+struct watch {
+    void *log;  /* or NULL */
+    bool taken; /* by whoever reads the log */
+    struct ticker ticker;
+    uint32_t stride; /* faults for each signal */
+    uint32_t credit; /* of faults that are each to get one */
+    unsigned numa_node;
+    struct traced_fault last;
 };
 
 /* One thread's state. It is never unmapped, and passes to a new thread with its cache still warm. */
@@ -42,6 +61,7 @@ struct sampled {
     char name[16];
     unsigned calls; /* of the API, in progress */
     struct draft *editing;
+    struct watch watch;
 
     struct unwind_cache cache;
     struct draft tick, drafts[CALL_LEVELS];
@@ -50,13 +70,14 @@ struct sampled {
 extern _Thread_local struct sampled *sampled_self __attribute__((tls_model("initial-exec")));
 
 extern struct sampler {
-    bool running;  /* CPU time is being sampled */
+    bool running;  /* CPU time, memory or both are being sampled */
     bool confined; /* no system call is safe any more */
     bool disabled;
     bool uses_events;
-    uint32_t pid; /* differs from getpid() in the child of vfork or of a raw clone */
-    uint32_t rate;
+    uint32_t pid;  /* differs from getpid() in the child of vfork or of a raw clone */
+    uint32_t rate; /* 0 if CPU time is not wanted */
     uint64_t period;
+    enum heap_mode memory;
 } sampler;
 
 static inline bool samples_are_wanted(void)
@@ -65,6 +86,19 @@ static inline bool samples_are_wanted(void)
     return !LOAD(sampler.disabled, RELAXED) && !locals.guarded && !recording_is_paused() &&
            !(thread && thread->ignored);
 }
+
+static inline void restore_errno(const int *error)
+{
+    errno = *error;
+}
+
+#define KEEP_ERRNO __attribute__((cleanup(restore_errno), unused)) const int kept_errno = errno
+
+/* start.c */
+
+/* Only the first call does anything. */
+void sampler_start(void);
+bool sampler_has_started(void);
 
 /* threads.c */
 
@@ -80,7 +114,8 @@ void sampled_begin(struct launch *launch);
 void sampled_abandon(struct launch *launch);
 /* Starts to sample the thread that starts the sampler, or that is left after a fork. */
 void sampled_begin_first(uint64_t counted);
-void sampled_start_ticker(struct sampled *self);
+void sampled_start_tickers(struct sampled *self);
+void sampled_stop_tickers(struct sampled *thread);
 
 /* paths.c */
 
@@ -91,12 +126,15 @@ struct path_request {
     ittprof_editor *editor;
     void *argument;
     uint32_t root; /* what a whole path hangs under, or 0 for NODE_ROOT */
+    bool recurs;   /* the same path is likely to come again soon */
 };
 
 /* 0 if the path was dropped, or if memory ran out. */
 uint32_t path_take_for_tick(struct sampled *self, const struct path_request *request);
 /* The same for a call, which a signal handler may interrupt with another. */
 uint32_t path_take_for_call(const struct path_request *request);
+/* For an allocation, which may come before or after its thread has any state. Never 0. */
+uint32_t path_take_for_block(const void *caller);
 
 /* cpu.c */
 

@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "os/module.h"
-#include "sources/sampler/sampler.h"
+#include "sources/heap/heap.h"
 
 /* NOLINTNEXTLINE(bugprone-reserved-identifier): glibc's other name for sigaction, which nobody wraps. */
 int __sigaction(int signal, const struct sigaction *action, struct sigaction *old);
@@ -90,15 +90,26 @@ static NOINLINE void call_theirs(siginfo_t *info, ucontext_t *context)
 /* The thread goes unsampled until the program unblocks the signal, so that sigwait never gets one of ours. */
 static NOINLINE void hold(struct sampled *self, const siginfo_t *info, ucontext_t *context)
 {
-    ticker_stop(&self->ticker);
+    sampled_stop_tickers(self);
     self->holds_signal = true;
     sigaddset(&context->uc_sigmask, SAMPLE_SIGNAL);
     signals_resend(info);
 }
 
-static void sample(void *context)
+struct delivery {
+    const ucontext_t *context;
+    bool by_timer;
+};
+
+/* The signals of two perf events look alike, but only one kind comes right after a page fault. */
+static void sample(void *argument)
 {
-    cpu_sample(sampled_self, context);
+    const struct delivery *delivery = argument;
+    struct sampled *self = sampled_self;
+    bool is_at_fault = touch_take(self, delivery->context);
+    if (delivery->by_timer || (self->ticker.event && !is_at_fault))
+        cpu_sample(self, delivery->context);
+    touch_skip(self);
 }
 
 static void handle(int signal, siginfo_t *info, void *argument)
@@ -109,11 +120,12 @@ static void handle(int signal, siginfo_t *info, void *argument)
     bool is_ours = ticker_sent(info), is_sampled = self && self->tid && LOAD(sampler.running, RELAXED);
     int error = errno;
     if (is_ours && is_sampled) {
+        struct delivery delivery = {context, info->si_code == SI_TIMER};
         /* Of the program's own signal stack we use no more than the kernel does. */
         if ((uintptr_t)self - (uintptr_t)__builtin_frame_address(0) < SIGNAL_STACK_SIZE)
-            sample(context);
+            sample(&delivery);
         else
-            call_on_stack(context, sample, self);
+            call_on_stack(&delivery, sample, self);
     }
     /* If the mask to return to has the signal, sigsuspend or the like has let it in on purpose. */
     bool must_wait = !is_ours && self && self->blocks_signal && !LOAD(theirs, ACQUIRE)->takes_ours &&
@@ -203,7 +215,7 @@ static void let_go(struct sampled *self)
     int error = errno;
     if (LOAD(sampler.running, RELAXED) && is_own_process()) {
         self->holds_signal = false;
-        sampled_start_ticker(self);
+        sampled_start_tickers(self);
     }
     errno = error;
 }

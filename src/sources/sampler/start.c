@@ -8,8 +8,8 @@
 #include "os/file.h"
 #include "os/process.h"
 #include "recorder/sink.h"
+#include "sources/heap/heap.h"
 #include "sources/sampler/owners.h"
-#include "sources/sampler/sampler.h"
 
 /* NOLINTBEGIN(bugprone-reserved-identifier): only programs that were built with a sanitizer have these. */
 extern void __tsan_init(void) __attribute__((weak));
@@ -18,11 +18,21 @@ extern void __msan_init(void) __attribute__((weak));
 
 struct sampler sampler;
 
-static bool is_asked_for(void)
+static bool started;
+
+static bool wants_cpu_time(void)
 {
     const char *off = getenv("ITTPROF_NO_SAMPLE");
     bool is_off = false;
-    return ittprof_active() && !(off && parse_switch(off, &is_off) && is_off);
+    return !(off && parse_switch(off, &is_off) && is_off);
+}
+
+static bool is_asked_for(void)
+{
+    const char *memory = getenv("ITTPROF_MEMORY");
+    if (memory)
+        heap_mode_parse(memory, &sampler.memory);
+    return ittprof_active() && (wants_cpu_time() || sampler.memory != HEAP_OFF);
 }
 
 /* In these cases nothing can be recorded, not even the reason, and trying might kill or disturb the program:
@@ -64,6 +74,8 @@ static void begin_image(uint64_t process_counted, uint64_t thread_counted)
 {
     sampler.pid = (uint32_t)getpid();
     cpu_open(process_counted);
+    if (sampler.memory != HEAP_OFF)
+        heap_open();
     STORE(sampler.running, true, RELAXED);
     sampled_begin_first(thread_counted);
 }
@@ -89,18 +101,19 @@ static void begin(void)
     if (!guard_enter(&guard)) /* makes the file now, before the program can lose the right to */
         return;
     guard_leave(&guard);
-    choose_rate();
+    if (wants_cpu_time())
+        choose_rate();
     pthread_atfork(NULL, NULL, after_fork);
     /* The clocks run on through exec. */
     uint64_t thread = clock_thread_cpu(0), process = clock_process_cpu(), earlier = sink_cpu_counted();
     begin_image(process, thread);
-    cpu_announce(process - MIN(earlier, process));
+    if (sampler.rate)
+        cpu_announce(process - MIN(earlier, process));
 }
 
-/* Another library's constructor may create a thread before ours have run. */
-static void start(void)
+/* Another library's constructor may create a thread or allocate before ours have run. */
+void sampler_start(void)
 {
-    static bool started;
     if (LOAD(started, RELAXED) || __atomic_exchange_n(&started, true, __ATOMIC_RELAXED))
         return;
     int error = errno;
@@ -110,6 +123,11 @@ static void start(void)
     errno = error;
 }
 
+bool sampler_has_started(void)
+{
+    return LOAD(started, RELAXED);
+}
+
 /* Returns whether it was running. */
 static bool stop(void)
 {
@@ -117,7 +135,9 @@ static bool stop(void)
         !__atomic_exchange_n(&sampler.running, false, __ATOMIC_RELAXED))
         return false;
     int error = errno;
-    cpu_close();
+    touch_flush_all();
+    if (sampler.rate)
+        cpu_close();
     errno = error;
     return true;
 }
@@ -134,7 +154,7 @@ static void confine(void)
     if (!stop())
         return;
     for (struct sampled *thread = sampled_all(); thread; thread = thread->next)
-        ticker_stop(&thread->ticker);
+        sampled_stop_tickers(thread);
     sampler_problem(&said, "sampling stopped where a program restricted its own system calls with seccomp",
                     0);
     STORE(sampler.confined, true, RELAXED);
@@ -161,12 +181,12 @@ static void unloading(void)
 
 static struct launch *prepare(const pthread_attr_t *attributes, const void *caller)
 {
-    start();
+    sampler_start();
     return LOAD(sampler.running, RELAXED) ? sampled_prepare(attributes, caller) : NULL;
 }
 
 const struct sampler_hooks ittprof_preload_hooks = {
-    .start = start,
+    .start = sampler_start,
     .finish = finish,
     .confine = confine,
     .unloading = unloading,

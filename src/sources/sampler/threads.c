@@ -6,7 +6,7 @@
 #include "os/pages.h"
 #include "os/process.h"
 #include "os/signals.h"
-#include "sources/sampler/sampler.h"
+#include "sources/heap/heap.h"
 
 /* NOLINTNEXTLINE(bugprone-reserved-identifier): the loader's name for the top of the first stack. */
 extern void *__libc_stack_end;
@@ -49,9 +49,9 @@ static void end(void *argument)
     signals_spare_faults(&every);
     signals_mask(SIG_BLOCK, &every, &mask);
     if (self->tid && (uint32_t)getpid() == sampler.pid) {
-        if (LOAD(sampler.running, RELAXED))
+        if (LOAD(sampler.running, RELAXED) && sampler.rate)
             cpu_close_thread(self);
-        ticker_stop(&self->ticker);
+        sampled_stop_tickers(self);
     }
     signal_dismiss(self);
     STORE(self->tid, 0, RELAXED);
@@ -125,7 +125,7 @@ static bool start_event(struct sampled *self)
     return started;
 }
 
-void sampled_start_ticker(struct sampled *self)
+static void start_cpu_ticker(struct sampled *self)
 {
     static bool said;
     if (sampler.rate > TIMER_RATE && start_event(self))
@@ -134,11 +134,24 @@ void sampled_start_ticker(struct sampled *self)
         sampler_problem(&said, "some threads were not sampled: they got no CPU timer; see ulimit -i", errno);
 }
 
+void sampled_start_tickers(struct sampled *self)
+{
+    if (sampler.rate)
+        start_cpu_ticker(self);
+    touch_watch(self);
+}
+
+void sampled_stop_tickers(struct sampled *thread)
+{
+    ticker_stop(&thread->ticker);
+    touch_unwatch(thread);
+}
+
 static void start_sampling(struct sampled *self)
 {
     STORE(self->tid, thread_id(), RELEASE);
     signal_admit(self);
-    sampled_start_ticker(self);
+    sampled_start_tickers(self);
 }
 
 void sampled_begin_first(uint64_t counted)
