@@ -4,8 +4,8 @@
 
 static void add_site(struct table *table, struct call_site site)
 {
-    table_name(table, "", site.function ? *site.function->function : TEXT("-"), "");
-    table_name(table, "", site.caller ? *site.caller->function : TEXT("-"), "");
+    table_text(table, site.function ? *site.function->function : TEXT("-"));
+    table_text(table, site.caller ? *site.caller->function : TEXT("-"));
 }
 
 static void add_pid(struct table *table, uint32_t pid)
@@ -93,7 +93,7 @@ static void print_objects(const struct report *report, const struct memory_use *
         table_number(&table, show_count(object->threads));
         table_number(&table, show_count(object->nodes));
         table_text(&table, *object->name);
-        table_name(&table, "", object->site.function ? *object->site.function->function : TEXT("-"), "");
+        table_text(&table, object->site.function ? *object->site.function->function : TEXT("-"));
         add_site(&table, most.key.site);
         if (most.key.task)
             report_add_label(&table, most.key.task, 0);
