@@ -129,7 +129,7 @@ void report_ranks_tables(const struct report *report, struct output *output)
             continue;
         add_spread(&functions, &row->self, report->summary.profile.metric);
         table_text(&functions, *row->key.module);
-        table_name(&functions, "", *row->key.function, "");
+        table_text(&functions, *row->key.function);
     }
     table_print(&functions, output);
 }
