@@ -1,6 +1,7 @@
 """Our XPTI dispatcher beside Intel's: each call by itself, and a real SYCL submission."""
 
 import os
+import statistics
 from dataclasses import replace
 from pathlib import Path
 from typing import Iterator
@@ -45,8 +46,12 @@ def calls(scratch: Path) -> Iterator[Row]:
                 for _ in range(rounds)
             ]
 
+            def typical(figures: list[float]) -> float:
+                """The best run of two threads would be one in which they hardly met."""
+                return min(figures) if threads == 1 else statistics.median(figures)
+
             def row(key: str, what: str, unit: str) -> Row:
-                ours, theirs = (min(pair[side].number(key) for pair in runs) for side in (0, 1))
+                ours, theirs = (typical([pair[side].number(key) for pair in runs]) for side in (0, 1))
                 where = f"{count:,} sites, {threads} thread{'s' * (threads > 1)}"
                 return Row(f"XPTI: {what}, {where}", ours, unit, theirs, "Intel")
 

@@ -5,6 +5,9 @@
 #include "dispatcher/table.h"
 #include "os/races.h"
 
+/* Inlines the hash too. The shorter a call is, the more its cache misses overlap with those of the next. */
+#define FLATTEN __attribute__((flatten))
+
 enum kind { STRING, OBJECT };
 
 struct blob_key {
@@ -23,7 +26,7 @@ static ALWAYS_INLINE bool blob_matches(const void *entry, const void *wanted)
 {
     const struct blob *blob = entry;
     const struct blob_key *key = wanted;
-    return blob->type == key->type && text_equal((struct text){blob->data, blob->size}, key->text);
+    return blob->type == key->type && text_equal(key->text, (struct text){blob->data, blob->size});
 }
 
 static NOINLINE uint32_t blob_make(enum kind kind, const struct blob_key *key, uint64_t hash)
@@ -55,12 +58,12 @@ static const struct blob *blob_lookup(enum kind kind, uint32_t id)
     return arena_has(ARENA_DATA, id) && blob_at(id)->seal == seal_of(kind, id) ? blob_at(id) : NULL;
 }
 
-uint32_t string_add(struct text text)
+FLATTEN uint32_t string_add(struct text text)
 {
     return text.length ? blob_add(STRING, (struct blob_key){text}) : 0;
 }
 
-uint32_t xptiRegisterString(const char *string, char **copy)
+FLATTEN uint32_t xptiRegisterString(const char *string, char **copy)
 {
     if (!copy)
         return XPTI_INVALID_ID;
@@ -75,7 +78,7 @@ const char *xptiLookupString(uint32_t id)
     return blob ? blob->data : NULL;
 }
 
-int32_t xptiRegisterObject(const char *data, size_t size, uint8_t type)
+FLATTEN int32_t xptiRegisterObject(const char *data, size_t size, uint8_t type)
 {
     uint32_t id = data ? blob_add(OBJECT, (struct blob_key){{data, size}, type}) : 0;
     return (int32_t)(id ? id : XPTI_INVALID_ID);
