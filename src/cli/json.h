@@ -3,10 +3,24 @@
 
 #include "host/output.h"
 
+/* For JSON inside a web page: it is bounded, and has no `<`. An array that is cut ends in {"omitted": N}. */
+struct json_limits {
+    size_t text; /* a longer string loses its middle */
+    /* The bytes after which a member of the top object gets no more rows. If that is an object, each of its
+     * members has as many. Arrays further in may take `slack` more. */
+    size_t (*room)(const char *key);
+    size_t slack;
+};
+
 struct json {
     struct output *output;
     unsigned depth;
     bool has_items;
+
+    const struct json_limits *limits; /* or NULL */
+    size_t used, room;                /* of the top object's current member */
+    size_t omitted;                   /* items of the innermost array that is written */
+    unsigned muted;                   /* the depth within an omitted item */
 };
 
 /* `bracket` is { or [, and then } or ]. */
