@@ -2,7 +2,9 @@
 
 #include <math.h>
 
-enum { MOST_BINNED = 256 };
+#include "reader/calls.h"
+
+enum { MOST_BINNED = 256, IDLE_RATIO = 1000 };
 
 #define NO_BAND ((struct band){INFINITY, -INFINITY})
 
@@ -14,43 +16,22 @@ struct known_series {
     struct series *series;
 };
 
-static struct bin *new_bins(void)
+static void give_bins(struct lane *lane)
 {
-    return memory_get(OVERVIEW_BINS * sizeof(struct bin));
+    lane->bins = memory_get(OVERVIEW_BINS * sizeof *lane->bins);
+    lane->pending = memory_get(PENDING_SHARES * sizeof *lane->pending);
 }
 
-struct overview *overview_new(const struct filter *filter)
+static void free_bins(struct lane *lane)
 {
-    struct overview *overview = memory_get(sizeof *overview);
-    overview->origin = MAX(filter->from, 0);
-    overview->others.bins = new_bins();
-    overview->known_series = MAP_OF(struct known_series);
-    return overview;
-}
-
-void overview_free(struct overview *overview)
-{
-    if (!overview)
-        return;
-    ARRAY_EACH (lane, overview->lanes) {
-        free((*lane)->bins);
-        free(*lane);
-    }
-    ARRAY_EACH (series, overview->series) {
-        free((*series)->domain);
-        free((*series)->name);
-        free(*series);
-    }
-    void *arrays[] = {overview->lanes.items, overview->binned.items, overview->series.items,
-                      overview->others.bins};
-    for (size_t i = 0; i < COUNT_OF(arrays); i++)
-        free(arrays[i]);
-    map_clear(&overview->known_series);
-    free(overview);
+    free(lane->bins);
+    free(lane->pending);
+    lane->bins = NULL;
+    lane->pending = NULL;
 }
 
 /* A label that finds no place takes that of the smallest share, if its own is larger. */
-static ALWAYS_INLINE void add_share(struct bin *bin, const struct label *label, uint64_t time)
+static void add_share(struct bin *bin, const struct label *label, uint64_t time)
 {
     struct share *least = bin->shares;
     for (struct share *share = bin->shares; share < bin->shares + BIN_SHARES; share++) {
@@ -64,10 +45,24 @@ static ALWAYS_INLINE void add_share(struct bin *bin, const struct label *label, 
         *least = (struct share){label, time};
 }
 
+static void settle_share(struct lane *lane, struct share *share)
+{
+    if (share->time)
+        add_share(&lane->bins[lane->pending_bin], share->label, share->time);
+    share->time = 0;
+}
+
+static NOINLINE void settle(struct lane *lane)
+{
+    for (size_t i = 0; i < PENDING_SHARES; i++)
+        settle_share(lane, &lane->pending[i]);
+}
+
 static void add_bin(struct bin *into, const struct bin *from)
 {
     into->busy += from->busy;
     into->waiting += from->waiting;
+    into->stacked_waiting += from->stacked_waiting;
     into->cpu += from->cpu;
     for (size_t i = 0; from->busy && i < BIN_SHARES; i++)
         add_share(into, from->shares[i].label, from->shares[i].time);
@@ -86,6 +81,7 @@ static size_t wider_bin(size_t bin, unsigned steps)
 
 static void widen_lane(struct lane *lane, unsigned steps)
 {
+    settle(lane);
     for (size_t i = 1; i < OVERVIEW_BINS; i++) {
         add_bin(&lane->bins[wider_bin(i, steps)], &lane->bins[i]);
         lane->bins[i] = (struct bin){0};
@@ -110,8 +106,6 @@ static NOINLINE void widen(struct overview *overview, uint64_t time)
     unsigned steps = 0;
     while (time >> (overview->shift + steps) >= OVERVIEW_BINS)
         steps++;
-    if (!steps)
-        return;
     overview->shift += steps;
     widen_lane(&overview->others, steps);
     ARRAY_EACH (lane, overview->binned)
@@ -135,55 +129,59 @@ static ALWAYS_INLINE uint64_t reach(struct overview *overview, int64_t time)
     return since;
 }
 
+static uint64_t weight_of(const struct lane *lane)
+{
+    return lane->busy + lane->waiting + lane->cpu;
+}
+
 static int compare_lanes(const void *left, const void *right)
 {
-    return ORDER((*(struct lane *const *)right)->weight, (*(struct lane *const *)left)->weight);
+    return ORDER(weight_of(*(struct lane *const *)right), weight_of(*(struct lane *const *)left));
 }
 
-static void add_to_others(struct overview *overview, const struct lane *lane)
-{
-    for (size_t i = 0; i < OVERVIEW_BINS; i++)
-        add_bin(&overview->others.bins[i], &lane->bins[i]);
-}
-
-void overview_fold(struct overview *overview, size_t kept)
+static void fold(struct overview *overview, size_t kept)
 {
     ARRAY_SORT(overview->binned, compare_lanes);
     while (overview->binned.count > kept) {
         struct lane *lane = overview->binned.items[--overview->binned.count];
-        add_to_others(overview, lane);
-        free(lane->bins);
-        lane->bins = NULL;
-        lane->folded_weight = lane->weight;
+        settle(lane);
+        for (size_t i = 0; i < OVERVIEW_BINS; i++)
+            add_bin(&overview->others.bins[i], &lane->bins[i]);
+        free_bins(lane);
+        lane->folded_weight = weight_of(lane);
     }
 }
 
-static void add_binned(struct overview *overview, struct lane *lane)
+static NOINLINE struct lane *new_lane(struct overview *overview, const struct track *track)
 {
-    if (overview->binned.count == MOST_BINNED)
-        overview_fold(overview, MOST_BINNED / 2);
-    *ARRAY_ADD(overview->binned) = lane;
+    struct lane *lane = *ARRAY_ADD(overview->lanes) = memory_get(sizeof *lane);
+    lane->process = overview->process;
+    lane->track = *track;
+    return ARRAY_REACH(overview->tracks, (size_t)track->index + 1)[track->index] = lane;
+}
+
+static ALWAYS_INLINE struct lane *lane_of(struct overview *overview, const struct track *track)
+{
+    struct lane *lane = track->index < overview->tracks.count ? overview->tracks.items[track->index] : NULL;
+    return likely(lane) ? lane : new_lane(overview, track);
 }
 
 /* A thread that lost its bins gets new ones once its weight has doubled, so never often. */
-static NOINLINE struct bin *find_bins(struct overview *overview, struct lane **place, uint64_t weight)
+static NOINLINE struct lane *find_bins(struct overview *overview, struct lane *lane)
 {
-    if (!*place)
-        *ARRAY_ADD(overview->lanes) = *place = memory_get(sizeof **place);
-    struct lane *lane = *place;
-    lane->weight += weight;
-    if (lane->weight / 2 <= lane->folded_weight)
-        return overview->others.bins;
-    add_binned(overview, lane);
-    return lane->bins = new_bins();
+    if (weight_of(lane) <= 2 * lane->folded_weight)
+        return &overview->others;
+    if (overview->binned.count == MOST_BINNED)
+        fold(overview, MOST_BINNED / 2);
+    *ARRAY_ADD(overview->binned) = lane;
+    give_bins(lane);
+    return lane;
 }
 
-static ALWAYS_INLINE struct bin *bins_for(struct overview *overview, struct lane **lane, uint64_t weight)
+/* The lane itself, or that of the others. */
+static ALWAYS_INLINE struct lane *binned_lane(struct overview *overview, struct lane *lane)
 {
-    if (unlikely(!*lane || !(*lane)->bins))
-        return find_bins(overview, lane, weight);
-    (*lane)->weight += weight;
-    return (*lane)->bins;
+    return likely(lane->bins) ? lane : find_bins(overview, lane);
 }
 
 static uint64_t overlap(const struct overview *overview, uint64_t bin, uint64_t begin, uint64_t end)
@@ -195,7 +193,8 @@ static uint64_t overlap(const struct overview *overview, uint64_t bin, uint64_t 
 static uint64_t room_in(const struct overview *overview, const struct bin *bins, uint64_t bin, uint64_t begin,
                         uint64_t end)
 {
-    uint64_t width = 1ULL << overview->shift, taken = bins == overview->others.bins ? 0 : bins[bin].busy;
+    uint64_t width = 1ULL << overview->shift,
+             taken = bins == overview->others.bins ? 0 : bins[bin].busy + bins[bin].stacked_waiting;
     return MIN(overlap(overview, bin, begin, end), width - MIN(taken, width));
 }
 
@@ -215,70 +214,93 @@ static NOINLINE void spread_task(const struct overview *overview, struct bin *bi
     }
 }
 
-void overview_busy(struct overview *overview, struct lane **lane, const struct span *task, uint64_t self)
+static NOINLINE void take_wait(struct overview *overview, struct lane *lane, uint64_t begin, uint64_t end,
+                               bool stacked)
 {
-    uint64_t end = reach(overview, task->end), begin = since_origin(overview, task->begin);
-    struct bin *bins = bins_for(overview, lane, self), *bin = &bins[end >> overview->shift];
-    if (unlikely((begin ^ end) >> overview->shift)) {
-        spread_task(overview, bins, task->label, begin, end, self);
+    lane->waiting += end - begin;
+    struct bin *bins = binned_lane(overview, lane)->bins;
+    for (uint64_t bin = begin >> overview->shift; bin <= end >> overview->shift; bin++) {
+        uint64_t time = overlap(overview, bin, begin, end);
+        bins[bin].waiting += time;
+        bins[bin].stacked_waiting += stacked ? time : 0;
+    }
+}
+
+static void take_span(void *context, const struct span *span, const struct track *track)
+{
+    struct overview *overview = context;
+    uint64_t end = reach(overview, span->end), begin = MIN(since_origin(overview, span->begin), end);
+    bool stacked = span->kind == KIND_TASK;
+    if (unlikely(span->label->kind != KIND_TASK)) {
+        bool in_wait = stacked && span->in_wait, wait = span->label->kind == KIND_WAIT;
+        if (wait && track && !in_wait)
+            take_wait(overview, lane_of(overview, track), begin, end, stacked);
+        if (wait || in_wait || !stacked)
+            return;
+    }
+    uint64_t duration = (uint64_t)(span->end - span->begin),
+             self = duration - MIN(duration, (uint64_t)span->children);
+    struct lane *lane = lane_of(overview, track);
+    lane->busy += self;
+    lane = binned_lane(overview, lane);
+    uint64_t bin = end >> overview->shift;
+    if (unlikely(begin >> overview->shift != bin)) {
+        spread_task(overview, lane->bins, span->label, begin, end, self);
         return;
     }
-    bin->busy += self;
-    add_share(bin, task->label, self);
+    struct share *share = &lane->pending[span->label->index % PENDING_SHARES];
+    if (unlikely(bin != lane->pending_bin))
+        settle(lane);
+    else if (unlikely(share->label != span->label))
+        settle_share(lane, share);
+    lane->pending_bin = bin;
+    lane->bins[bin].busy += self;
+    *share = (struct share){span->label, share->time + self};
 }
 
-void overview_wait(struct overview *overview, struct lane **lane, const struct span *wait)
+/* A sample of CPU time stands for the time that led up to it. */
+static void take_sample(void *context, const struct sample *sample, const struct track *track)
 {
-    uint64_t end = reach(overview, wait->end), begin = MIN(since_origin(overview, wait->begin), end);
-    struct bin *bins = bins_for(overview, lane, end - begin);
-    for (uint64_t bin = begin >> overview->shift; bin <= end >> overview->shift; bin++)
-        bins[bin].waiting += overlap(overview, bin, begin, end);
-}
-
-void overview_cpu(struct overview *overview, struct lane **lane, int64_t time, uint64_t cpu)
-{
-    uint64_t end = reach(overview, time), begin = end - MIN(end, cpu);
-    struct bin *bins = bins_for(overview, lane, end - begin);
+    struct overview *overview = context;
+    uint64_t end = reach(overview, sample->time);
+    if (!track || sample->metric->index || sample->weight <= 0)
+        return;
+    uint64_t cpu = (uint64_t)MIN(sample->weight, INT64_MAX), begin = end - MIN(end, cpu);
+    struct lane *lane = lane_of(overview, track);
+    lane->cpu += cpu;
+    struct bin *bins = binned_lane(overview, lane)->bins;
     for (uint64_t bin = begin >> overview->shift; bin <= end >> overview->shift; bin++)
         bins[bin].cpu += overlap(overview, bin, begin, end);
 }
 
-/* NULL if there are too many. */
-static struct series *series_named(struct overview *overview, const char *domain, const char *name,
-                                   uint32_t type)
+/* NULL for those that come after MOST_SERIES others. */
+static struct series *series_of(struct overview *overview, const struct entry *entry)
 {
-    ARRAY_EACH (known, overview->series)
-        if ((*known)->type == type && strcmp((*known)->name, name) == 0 &&
-            strcmp((*known)->domain, domain) == 0)
-            return *known;
-    if (overview->series.count == MOST_SERIES)
-        return NULL;
+    struct known_series wanted = {{entry->domain, entry->name, entry->event->variant}},
+                        *known = map_find(&overview->known_series, &wanted);
+    if (known || overview->series.count == MOST_SERIES)
+        return known ? known->series : NULL;
     struct series *series = *ARRAY_ADD(overview->series) = memory_get(sizeof *series);
-    series->domain = format_string("%s", domain);
-    series->name = format_string("%s", name);
-    series->type = type;
+    series->domain = entry->domain;
+    series->name = entry->name;
     for (size_t i = 0; i < OVERVIEW_BINS; i++)
         series->all[i] = series->bands[i] = NO_BAND;
-    return series;
+    known = map_get(&overview->known_series, &wanted);
+    return known->series = series;
 }
 
-void overview_entry(struct overview *overview, const struct entry *entry)
+static void take_entry(void *context, const struct entry *entry, const struct track *track)
 {
+    struct overview *overview = context;
     const struct event *event = entry->event;
     uint64_t time = reach(overview, entry->time), bin = time >> overview->shift;
+    (void)track;
     if (event_info(event)->action != DO_COUNTER)
         return;
-    struct known_series wanted = {{entry->domain, entry->name, event->variant}},
-                        *known = map_find(&overview->known_series, &wanted);
-    if (!known) {
-        known = map_get(&overview->known_series, &wanted);
-        known->series =
-            series_named(overview, entry->domain->data, entry->name->data, (uint32_t)event->variant);
-    }
-    struct series *series = known->series;
     double value = (double)value_number(event->value, event->variant),
            latest = (double)value_number(entry->latest, event->variant);
-    if (!series || !isfinite(value))
+    struct series *series = isfinite(value) ? series_of(overview, entry) : NULL;
+    if (!series)
         return;
     series->bands[bin] = joined(series->bands[bin], (struct band){value, value});
     series->last[bin] = isfinite(latest) ? latest : value;
@@ -286,7 +308,7 @@ void overview_entry(struct overview *overview, const struct entry *entry)
 }
 
 /* A counter keeps its value until it changes, or its process ends. */
-void overview_next_process(struct overview *overview)
+static void end_process(struct overview *overview)
 {
     ARRAY_EACH (each, overview->series) {
         struct series *series = *each;
@@ -301,36 +323,72 @@ void overview_next_process(struct overview *overview)
     }
     overview->end = MAX(overview->end, overview->process_end);
     overview->process_end = 0;
+    overview->tracks.count = 0;
+}
+
+static void take_process(void *context, const struct process *process)
+{
+    struct overview *overview = context;
+    end_process(overview);
+    overview->process = *process;
+}
+
+/* Only now does a thread have its last name. */
+static void take_track(void *context, const struct process *process, const struct track *track)
+{
+    struct overview *overview = context;
+    (void)process;
+    if (track->index < overview->tracks.count && overview->tracks.items[track->index])
+        overview->tracks.items[track->index]->track = *track;
+}
+
+struct visitor overview_start(struct overview *overview, const struct filter *filter)
+{
+    *overview = (struct overview){MAX(filter->from, 0), .known_series = MAP_OF(struct known_series)};
+    give_bins(&overview->others);
+    return (struct visitor){overview,
+                            .process_begin = take_process,
+                            .end = take_span,
+                            .entry = take_entry,
+                            .sample = take_sample,
+                            .track = take_track};
+}
+
+void overview_finish(struct overview *overview, size_t kept)
+{
+    end_process(overview);
+    if (overview->lanes.count > kept) { /* some must go, so those that are next to idle go too */
+        fold(overview, kept);
+        struct lane **lanes = overview->binned.items;
+        fold(overview,
+             LOWER_BOUND(i, overview->binned.count, weight_of(lanes[i]) >= weight_of(lanes[0]) / IDLE_RATIO));
+    }
+    settle(&overview->others);
+    ARRAY_EACH (lane, overview->binned)
+        settle(*lane);
+    ARRAY_EACH (each, overview->lanes) {
+        const struct lane *lane = *each;
+        if (lane->bins || !weight_of(lane))
+            continue;
+        overview->other_threads++;
+        overview->others.busy += lane->busy;
+        overview->others.waiting += lane->waiting;
+        overview->others.cpu += lane->cpu;
+    }
+}
+
+void overview_free(struct overview *overview)
+{
+    ARRAY_EACH (lane, overview->lanes) {
+        free_bins(*lane);
+        free(*lane);
+    }
+    ARRAY_EACH (series, overview->series)
+        free(*series);
+    void *arrays[] = {overview->lanes.items, overview->binned.items, overview->tracks.items,
+                      overview->series.items};
+    free_bins(&overview->others);
+    for (size_t i = 0; i < COUNT_OF(arrays); i++)
+        free(arrays[i]);
     map_clear(&overview->known_series);
-}
-
-static void relabel(struct lane *lane, const struct label *const *labels)
-{
-    for (struct bin *bin = lane->bins; labels && bin < lane->bins + OVERVIEW_BINS; bin++)
-        for (struct share *share = bin->shares; share < bin->shares + BIN_SHARES; share++)
-            share->label = share->label ? labels[share->label->index] : NULL;
-}
-
-void overview_merge(struct overview *into, struct overview *from, const struct label *const *labels)
-{
-    overview_next_process(into);
-    overview_next_process(from);
-    into->end = MAX(into->end, from->end);
-    widen(into, into->end);
-    widen(from, into->end);
-    relabel(&from->others, labels);
-    add_to_others(into, &from->others);
-    ARRAY_EACH (lane, from->binned) {
-        relabel(*lane, labels);
-        add_binned(into, *lane);
-    }
-    ARRAY_EACH (lane, from->lanes)
-        *ARRAY_ADD(into->lanes) = *lane;
-    from->lanes.count = 0;
-    ARRAY_EACH (each, from->series) {
-        struct series *series = series_named(into, (*each)->domain, (*each)->name, (*each)->type);
-        for (size_t i = 0; series && i < OVERVIEW_BINS; i++)
-            series->all[i] = joined(series->all[i], (*each)->all[i]);
-    }
-    overview_free(from);
 }

@@ -6,7 +6,7 @@
 
 #include "reader/reader.h"
 
-enum { OVERVIEW_BINS = 512, BIN_SHARES = 4, MOST_SERIES = 256 };
+enum { OVERVIEW_BINS = 512, BIN_SHARES = 6, PENDING_SHARES = 64, MOST_SERIES = 64 };
 
 /* At least so much of a bin's busy time was that label's own. */
 struct share {
@@ -16,13 +16,19 @@ struct share {
 
 struct bin {
     uint64_t busy, waiting, cpu;
+    uint64_t stacked_waiting; /* in waits that nest like tasks, and so are no task's own time */
     struct share shares[BIN_SHARES];
 };
 
 struct lane {
-    struct bin *bins;       /* or NULL while the thread counts among the others */
-    uint64_t weight;        /* all its time of the three kinds */
-    uint64_t folded_weight; /* its weight when it last lost its bins, or 0 */
+    struct bin *bins; /* or NULL while the thread counts among the others */
+    /* Sums for the latest bin, by label, so that many short tasks compete for its shares as one. */
+    struct share *pending;
+    uint64_t pending_bin;
+    uint64_t busy, waiting, cpu;
+    uint64_t folded_weight; /* the sum of those three when it last lost its bins, or 0 */
+    struct process process;
+    struct track track;
 };
 
 /* The lowest and highest value in each bin. `low` is above `high` where there is none. */
@@ -31,8 +37,7 @@ struct band {
 };
 
 struct series {
-    char *domain, *name;
-    uint32_t type;
+    const struct text *domain, *name;
     struct band all[OVERVIEW_BINS];
     /* Of the process that is being read. */
     struct band bands[OVERVIEW_BINS];
@@ -45,25 +50,16 @@ struct overview {
     unsigned shift;            /* a bin is 2 to this power wide */
     uint64_t end, process_end; /* the latest times, from the origin */
     ARRAY(struct lane *) lanes, binned;
+    ARRAY(struct lane *) tracks; /* those of the process that is being read, by index */
+    struct process process;
     struct lane others;
+    size_t other_threads;
     ARRAY(struct series *) series;
     struct map known_series;
 };
 
-struct overview *overview_new(const struct filter *filter);
-/* Takes NULL too. */
+/* Returns the visitor that fills it. */
+struct visitor overview_start(struct overview *overview, const struct filter *filter);
+/* Once reading is over. Leaves bins to the `kept` most active lanes, and sums the rest in `others`. */
+void overview_finish(struct overview *overview, size_t kept);
 void overview_free(struct overview *overview);
-
-/* In these, `*lane` is the thread's, and is made at its first use. */
-void overview_busy(struct overview *overview, struct lane **lane, const struct span *task, uint64_t self);
-void overview_wait(struct overview *overview, struct lane **lane, const struct span *wait);
-/* A sample stands for the CPU time that led up to it. */
-void overview_cpu(struct overview *overview, struct lane **lane, int64_t time, uint64_t cpu);
-void overview_entry(struct overview *overview, const struct entry *entry);
-/* Between processes, and after the last. */
-void overview_next_process(struct overview *overview);
-
-/* Moves all of `from`, and frees it. `labels` is NULL, or has the label for each index of those in `from`. */
-void overview_merge(struct overview *into, struct overview *from, const struct label *const *labels);
-/* Leaves bins to the `kept` most active lanes, which come first in `binned`. */
-void overview_fold(struct overview *overview, size_t kept);
