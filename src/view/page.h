@@ -1,0 +1,5 @@
+#pragma once
+
+/* An HTML document that draws the two JSON objects that are to follow it, in script elements with the ids
+ * "report" and "page". data.js describes them. */
+extern const char view_page[];
