@@ -191,7 +191,8 @@ void diff_free(struct diff *diff)
 
 bool diff_row_exceeds(const struct diff_row *row, double percent)
 {
-    enum verdict verdict = row->change.verdict;
-    return row->gated && (verdict == VERDICT_MORE || verdict == VERDICT_APPEARED) &&
-           change_percent(&row->change) > percent;
+    struct change sure = row->change;
+    sure.new -= fmax(sure.doubtful, 0);
+    return row->gated && (sure.verdict == VERDICT_MORE || sure.verdict == VERDICT_APPEARED) &&
+           change_percent(&sure) > percent;
 }

@@ -102,34 +102,50 @@ struct change judge_weights(const struct judge *judge, long double old, long dou
     return change;
 }
 
-/* What the total would be if all the spans were like those of one part. */
-static double total_by_part(const struct series *series, size_t part, size_t parts)
+/* What the total would be if all the spans were like those of one part: by their mean, and, as a logarithm,
+ * by their geometric mean, which a few stalls hardly move. */
+enum measure { BY_MEAN, BY_LOG };
+
+static double total_by_part(const struct series *series, enum measure measure, size_t part, size_t parts)
 {
     uint64_t count = series->durations.count, batches = ((count - 1) >> series->shift) + 1,
              first = part * batches / parts, end = (part + 1) * batches / parts, sum = 0;
     for (uint64_t batch = first; batch < end; batch++)
-        sum += series->batches[batch];
-    return (double)sum * (double)count /
-           (double)(MIN(end << series->shift, count) - (first << series->shift));
+        sum += measure == BY_MEAN ? series->batches[batch].total : series->batches[batch].logs;
+    double mean = (double)sum / (double)(MIN(end << series->shift, count) - (first << series->shift));
+    return measure == BY_MEAN ? mean * (double)count : mean / LOG_UNIT + log2((double)count);
 }
 
-static double noise_of_parts(const struct judge *judge, const struct series *old, const struct series *new,
-                             size_t parts)
+struct interval {
+    double middle, reach;
+};
+
+static struct interval compare_parts(const struct judge *judge, const struct series *old,
+                                     const struct series *new, enum measure measure, size_t parts)
 {
     double changes[MOST_PARTS], mean = 0, squares = 0, count = (double)parts;
-    for (size_t part = 0; part < parts; part++)
-        mean += (changes[part] = total_by_part(new, part, parts) - total_by_part(old, part, parts)) / count;
+    for (size_t part = 0; part < parts; part++) {
+        changes[part] = total_by_part(new, measure, part, parts) - total_by_part(old, measure, part, parts);
+        mean += changes[part] / count;
+    }
     for (size_t part = 0; part < parts; part++)
         squares += (changes[part] - mean) * (changes[part] - mean);
-    return judge->limits[parts - 1] * sqrt(squares / (count - 1) / count);
+    return (struct interval){mean, judge->limits[parts - 1] * sqrt(squares / (count - 1) / count)};
 }
 
-static double noise_of_spans(const struct judge *judge, const struct series *old, const struct series *new)
+static double noise_of_spans(const struct judge *judge, const struct change *change, const struct series *old,
+                             const struct series *new)
 {
     size_t parts = MIN(MIN(old->durations.count, new->durations.count), MOST_PARTS);
     if (parts < FEWEST_PARTS)
         return few_spans_drift * (double)MIN(old->total, new->total) + 2 * TIME_SLICE;
-    return fmax(noise_of_parts(judge, old, new, parts), least_time_noise(old->total, new->total));
+    double noise = compare_parts(judge, old, new, BY_MEAN, parts).reach,
+           least = least_time_noise(old->total, new->total);
+    struct interval logs = compare_parts(judge, old, new, BY_LOG, parts);
+    double typical = (double)old->total * (exp2(logs.middle) - 1);
+    if (fabs(logs.middle) > logs.reach && fabs(typical) > least && change_is_confirmed(change, typical))
+        noise = fmin(noise, (double)MIN(old->total, new->total) * (exp2(logs.reach) - 1));
+    return fmax(noise, least);
 }
 
 static double quartile(struct series *series, unsigned which)
@@ -169,17 +185,21 @@ double judge_work(const struct judge *judge)
 {
     const struct diff_side *old = judge->old, *new = judge->new;
     return beyond(new->working_cpu - old->working_cpu,
-                  sampling_noise(judge, old->cpu->total - old->working_cpu, new->cpu->total - new->working_cpu, cpu_grain(judge)));
+                  sampling_noise(judge, old->cpu->total - old->working_cpu,
+                                 new->cpu->total - new->working_cpu, cpu_grain(judge)));
 }
 
 /* Spans with little CPU time of their own may have waited for other threads, so for them all of it counts. */
-static bool cpu_confirms_or_is_idle(const struct judge *judge, const struct change *change, const struct series *old, const struct series *new)
+static bool cpu_confirms_or_is_idle(const struct judge *judge, const struct change *change,
+                                    const struct series *old, const struct series *new)
 {
     double little = idle_share * (double)MAX(old->total, new->total), grain = cpu_grain(judge);
     if (fmax(old->cpu, new->cpu) < little)
-        return fmax(judge->old->working_cpu, judge->new->working_cpu) < little || change_is_confirmed(change, judge_work(judge));
+        return fmax(judge->old->working_cpu, judge->new->working_cpu) < little ||
+               change_is_confirmed(change, judge_work(judge));
     /* Samples come at a steady pace, so a long span has at most one too many or too few. */
-    double doubtful = fmin(old->cpu + new->cpu, grain * (double)(old->durations.count + new->durations.count));
+    double doubtful =
+        fmin(old->cpu + new->cpu, grain * (double)(old->durations.count + new->durations.count));
     return change_is_confirmed(change, beyond(new->cpu - old->cpu, 2 * sqrt(doubtful * grain)));
 }
 
@@ -199,19 +219,13 @@ static bool may_be_stall(const struct judge *judge, const struct change *change,
     return preemptions != PREEMPTIONS_UNKNOWN || !quick_spans_confirm(change, old, new);
 }
 
-/* The noise of the change, if the CPU time inside the spans proves it; otherwise infinite. That also shows a
- * change which lies in one part. */
-static double noise_by_cpu(const struct judge *judge, const struct change *change, const struct series *old,
-                           const struct series *new)
+/* Infinite unless both were sampled. */
+static double noise_of_cpu(const struct judge *judge, const struct series *old, const struct series *new)
 {
-    if (!judge->old->cpu_grain || !judge->new->cpu_grain)
+    if (judge->old->cpu_grain == 0 || judge->new->cpu_grain == 0)
         return INFINITY;
-    double grain = cpu_grain(judge), gain = new->cpu - old->cpu,
-           noise = fmax(sampling_noise(judge, old->cpu, new->cpu, grain),
-                        least_time_noise(change->old, change->new)),
-           stretch =
-               fmax((double)old->total / fmax(old->cpu, noise), 1); /* where both runs shared their cores */
-    return fabs(gain) > noise && change_is_confirmed(change, gain * stretch) ? noise : INFINITY;
+    return fmax(sampling_noise(judge, old->cpu, new->cpu, cpu_grain(judge)),
+                least_time_noise(old->cpu, new->cpu));
 }
 
 struct change judge_spans(const struct judge *judge, struct series *old, struct series *new)
@@ -222,11 +236,17 @@ struct change judge_spans(const struct judge *judge, struct series *old, struct 
         change.verdict = old ? VERDICT_VANISHED : VERDICT_APPEARED;
         return change;
     }
-    double by_cpu = noise_by_cpu(judge, &change, old, new);
-    change.noise = fmin(noise_of_spans(judge, old, new), by_cpu);
+    /* CPU time proves a change that lies in one part too, and one that stalls have added to. */
+    double cpu_noise = noise_of_cpu(judge, old, new), gain = new->cpu - old->cpu;
+    bool by_cpu = fabs(gain) > cpu_noise && (gain > 0) == (change.new > change.old);
+    change.noise = noise_of_spans(judge, &change, old, new);
+    if (by_cpu)
+        change.noise = fmin(change.noise, fmax(cpu_noise, least_time_noise(change.old, change.new)));
     change.verdict = direction(&change);
-    if (change.verdict != VERDICT_NOISE && isinf(by_cpu) && may_be_stall(judge, &change, old, new))
-        change.verdict = VERDICT_UNSURE;
+    if (change.verdict == VERDICT_NOISE || !may_be_stall(judge, &change, old, new))
+        return change;
+    change.doubtful = (double)(change.new - change.old) - (by_cpu ? gain : 0);
+    change.verdict = by_cpu ? change.verdict : VERDICT_UNSURE;
     return change;
 }
 
@@ -239,7 +259,8 @@ void task_sum_add(struct task_sum *sum, const struct change *row, uint64_t old_s
            noise = size > 0 ? own * fmin(row->noise / size, 1) : 0;
     sum->variance += noise * noise;
     if (row->verdict > VERDICT_UNSURE)
-        sum->confirmed += (double)new_self - (double)old_self;
+        sum->confirmed += ((double)new_self - (double)old_self) *
+                          (row->doubtful != 0 ? 1 - row->doubtful / (double)(row->new - row->old) : 1);
 }
 
 struct change judge_task_sum(const struct task_sum *sum)

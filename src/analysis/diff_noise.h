@@ -14,7 +14,8 @@ enum verdict {
 
 struct change {
     long double old, new;
-    double noise; /* the largest difference that chance explains */
+    double noise;    /* the largest difference that chance explains */
+    double doubtful; /* the part of the difference that a busy machine may have made */
     enum verdict verdict;
 };
 

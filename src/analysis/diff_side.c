@@ -35,6 +35,15 @@ static NOINLINE const struct label *wait_label(struct diff_side *side, const str
     return known->label;
 }
 
+/* The bits of a float are its logarithm, joined by straight lines between the powers of two. */
+static ALWAYS_INLINE uint64_t rough_log(uint64_t duration)
+{
+    float value = (float)(int64_t)(duration | 1);
+    uint32_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
 /* Up to BATCH_LIMIT the array doubles, and after that the batches do. */
 static NOINLINE void grow_batches(struct series *series)
 {
@@ -42,10 +51,12 @@ static NOINLINE void grow_batches(struct series *series)
     if (count < BATCH_LIMIT) {
         series->batches = memory_resize(series->batches, 2 * count, sizeof *series->batches);
         if (count == 1)
-            series->batches[0] = series->total;
+            series->batches[0] = (struct batch){series->total, rough_log(series->durations.max)};
     } else {
-        for (size_t i = 0; i < BATCH_LIMIT / 2; i++)
-            series->batches[i] = series->batches[2 * i] + series->batches[2 * i + 1];
+        for (size_t i = 0; i < BATCH_LIMIT / 2; i++) {
+            const struct batch *pair = &series->batches[2 * i];
+            series->batches[i] = (struct batch){pair[0].total + pair[1].total, pair[0].logs + pair[1].logs};
+        }
         series->shift++;
     }
     memset(series->batches + (count >> series->shift), 0, (count >> series->shift) * sizeof *series->batches);
@@ -69,7 +80,9 @@ static void take_span(void *context, const struct span *span, const struct track
     if (likely(count)) {
         if (unlikely((count & (count - 1)) == 0))
             grow_batches(series);
-        series->batches[count >> series->shift] += counted;
+        struct batch *batch = &series->batches[count >> series->shift];
+        batch->total += counted;
+        batch->logs += rough_log(duration);
     }
     series->label = label;
     series->total += counted;

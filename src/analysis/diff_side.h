@@ -4,7 +4,13 @@
 #include "analysis/durations.h"
 #include "analysis/profile.h"
 
-enum { BATCH_LIMIT = 32 };
+enum { BATCH_LIMIT = 32, LOG_UNIT = 1 << 23 };
+
+/* Sums over some spans in a row. */
+struct batch {
+    uint64_t total;
+    uint64_t logs; /* of their durations, to base 2 and in LOG_UNITs, each plus the same constant */
+};
 
 /* The spans of one label. */
 struct series {
@@ -12,8 +18,8 @@ struct series {
     uint64_t total, self;
     double cpu; /* sampled inside them, but for spinning */
     struct durations durations;
-    /* `total` in the order of reading, 2^shift spans to a batch. A lone span has no batches. */
-    uint64_t *batches;
+    /* In the order of reading, 2^shift spans to a batch. A lone span has no batches. */
+    struct batch *batches;
     unsigned shift;
 };
 

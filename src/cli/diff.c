@@ -81,8 +81,7 @@ static size_t count_unsure(const struct comparison *comparison)
 {
     size_t count = 0;
     ARRAY_EACH (row, comparison->diff.spans)
-        count += row->gated && row->change.verdict == VERDICT_UNSURE &&
-                 change_percent(&row->change) > comparison->limit;
+        count += row->gated && row->change.doubtful > 0 && change_percent(&row->change) > comparison->limit;
     return count;
 }
 
@@ -95,7 +94,7 @@ static bool pass_gate(const struct comparison *comparison)
     if (comparison->refusal)
         return fail("cannot judge --fail-above: %s", comparison->refusal);
     if (unsure && !comparison->failures)
-        say("warning: %s row%s marked unsure grew by more than %g%%, as on a busy machine; record again to "
+        say("warning: %s row%s grew by more than %g%% through waiting, as on a busy machine; record again to "
             "be sure",
             show_count(unsure).text, unsure == 1 ? "" : "s", comparison->limit);
     return !comparison->failures;

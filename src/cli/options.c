@@ -152,6 +152,15 @@ static _Noreturn void refuse_option(const struct command *command, const struct 
     usage_error(command, "unknown option %.*s%s", length, word, suggestion_hint(&suggestion, "--"));
 }
 
+/* -output would otherwise be -o with the value "utput". */
+static bool lacks_a_dash(const struct option_spec *options, const char *word)
+{
+    for (const struct option_spec *option = options; option->name; option++)
+        if (text_equal(text_of(option->name), (struct text){word + 1, strcspn(word + 1, "=")}))
+            return true;
+    return false;
+}
+
 int options_parse(const struct command *command, int count, char **arguments,
                   const struct option_spec *options, struct filter *filter, bool stop_early)
 {
@@ -179,7 +188,7 @@ int options_parse(const struct command *command, int count, char **arguments,
             i++;
         if (found == ':')
             usage_error(command, "%s needs a value", arguments[optind - 1]);
-        if (i == known)
+        if (i == known || lacks_a_dash(all, arguments[next]))
             refuse_option(command, all, arguments[next]);
         if (!all[i].parse)
             exit(help_options(command, all));

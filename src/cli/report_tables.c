@@ -261,6 +261,7 @@ void report_tables(struct report *report, struct output *output)
 {
     print_heading(&report->summary, output);
     report_profile_heading(report, output);
+    report_ranks_heading(report, output);
     if (report->tree)
         print_tree(report, output);
     else

@@ -144,14 +144,18 @@ static size_t room_for(const struct parts *parts, enum cell_part part, size_t ro
 /* The name matters most, and then what tells it from others of that name. */
 static void shorten_parts(struct parts *parts, size_t room)
 {
-    char *name = parts->of[PART_NAME];
+    char *name = parts->of[PART_NAME], *after = parts->of[PART_AFTER];
     shorten_arguments(name, room_for(parts, PART_NAME, room, 0));
     shorten_start(parts->of[PART_DOMAIN], room_for(parts, PART_DOMAIN, room, NARROW_DOMAIN));
     shorten_scopes(name, room_for(parts, PART_NAME, room, room / 2));
     if (room_for(parts, PART_NAME, room, 0) < MIN(width_of(name), room / 2))
         *parts->of[PART_DOMAIN] = 0;
     shorten_middle(name, room_for(parts, PART_NAME, room, room / 2));
-    shorten_start(parts->of[PART_AFTER], room_for(parts, PART_AFTER, room, 0));
+    size_t left = room_for(parts, PART_AFTER, room, 0);
+    if (width_of(after) > left && left < NARROW_TEXT)
+        *after = 0;
+    else if (*after)
+        shorten_start(after + 1, left - 1); /* its space stays */
 }
 
 /* The last column is the row's name. */
@@ -248,6 +252,14 @@ static char *cell_text(const struct layout *layout, const struct column *column,
     return text;
 }
 
+/* One that is too long keeps its first word. The caller frees it. */
+static char *heading_text(const struct column *column)
+{
+    size_t length = strlen(column->heading);
+    length = length > column->width ? MIN(strcspn(column->heading, ", "), column->width) : length;
+    return format_string("%.*s", (int)length, column->heading);
+}
+
 /* Without `cells` it is the headings. */
 static void print_row(const struct layout *layout, const struct cell *cells, struct output *output)
 {
@@ -256,8 +268,7 @@ static void print_row(const struct layout *layout, const struct cell *cells, str
         const struct column *column = &layout->columns[i];
         if (column->hidden)
             continue;
-        char *text = cells ? cell_text(layout, column, &cells[i])
-                           : format_string("%.*s", (int)column->width, column->heading);
+        char *text = cells ? cell_text(layout, column, &cells[i]) : heading_text(column);
         enum style style = cells ? cells[i].style : STYLE_FAINT;
         size_t padding = column->width - MIN(column->width, width_of(text));
         spaces += GAP + (column->is_text ? 0 : padding);

@@ -4,11 +4,18 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+static bool ignored;
+
+void terminal_ignore(void)
+{
+    ignored = true;
+}
+
 size_t terminal_width(int descriptor)
 {
     enum { USUAL_WIDTH = 80 };
     struct winsize window;
-    if (ioctl(descriptor, TIOCGWINSZ, &window) != 0)
+    if (ignored || ioctl(descriptor, TIOCGWINSZ, &window) != 0)
         return 0;
     if (window.ws_col)
         return window.ws_col;
@@ -21,7 +28,7 @@ size_t terminal_width(int descriptor)
 bool terminal_is_capable(int descriptor)
 {
     const char *type = getenv("TERM");
-    return isatty(descriptor) && !(type && strcmp(type, "dumb") == 0);
+    return !ignored && isatty(descriptor) && !(type && strcmp(type, "dumb") == 0);
 }
 
 bool terminal_has_colour(int descriptor)

@@ -9,3 +9,6 @@ size_t terminal_width(int descriptor);
 bool terminal_is_capable(int descriptor);
 /* The same, unless the user has set NO_COLOR. */
 bool terminal_has_colour(int descriptor);
+/* From now on nothing is a terminal. For a program whose launcher gives it one even when its output is a
+ * file. */
+void terminal_ignore(void);
