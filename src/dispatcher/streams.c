@@ -101,35 +101,48 @@ static void switch_listener(struct listener *listener, uint8_t stream, bool on)
     STORE(listener->active, on ? listener->callback : NULL, RELEASE); /* publishes the subscriber's state */
 }
 
-enum xpti_result xptiRegisterCallback(uint8_t stream, uint16_t type, xpti_callback *callback)
+static enum xpti_result switch_on(uint8_t stream, uint16_t type, xpti_callback *callback)
+{
+    struct listener *listener = find_listener(stream, type, callback);
+    if (!listener && !(listener = add_listener(stream, type, callback)))
+        return XPTI_FAIL;
+    if (listener->active)
+        return XPTI_DUPLICATE;
+    bool known = !listener->forgotten;
+    listener->forgotten = false;
+    switch_listener(listener, stream, true);
+    return known ? XPTI_UNDELETE : XPTI_SUCCESS;
+}
+
+static enum xpti_result switch_off(uint8_t stream, uint16_t type, xpti_callback *callback)
+{
+    struct listener *listener = find_listener(stream, type, callback);
+    if (!listener || listener->forgotten)
+        return XPTI_NOTFOUND;
+    if (!listener->active)
+        return XPTI_DUPLICATE;
+    switch_listener(listener, stream, false);
+    return XPTI_SUCCESS;
+}
+
+static enum xpti_result switch_callback(uint8_t stream, uint16_t type, xpti_callback *callback, bool on)
 {
     if (!callback)
         return XPTI_INVALIDARG;
-    enum xpti_result result = XPTI_FAIL;
     lock(LOCK_STREAMS);
-    struct listener *listener = find_listener(stream, type, callback);
-    if (listener || (listener = add_listener(stream, type, callback))) {
-        result = listener->forgotten ? XPTI_SUCCESS : listener->active ? XPTI_DUPLICATE : XPTI_UNDELETE;
-        listener->forgotten = false;
-        switch_listener(listener, stream, true);
-    }
+    enum xpti_result result = (on ? switch_on : switch_off)(stream, type, callback);
     unlock(LOCK_STREAMS);
     return result;
 }
 
+enum xpti_result xptiRegisterCallback(uint8_t stream, uint16_t type, xpti_callback *callback)
+{
+    return switch_callback(stream, type, callback, true);
+}
+
 enum xpti_result xptiUnregisterCallback(uint8_t stream, uint16_t type, xpti_callback *callback)
 {
-    if (!callback)
-        return XPTI_INVALIDARG;
-    enum xpti_result result = XPTI_NOTFOUND;
-    lock(LOCK_STREAMS);
-    struct listener *listener = find_listener(stream, type, callback);
-    if (listener && !listener->forgotten) {
-        result = listener->active ? XPTI_SUCCESS : XPTI_DUPLICATE;
-        switch_listener(listener, stream, false);
-    }
-    unlock(LOCK_STREAMS);
-    return result;
+    return switch_callback(stream, type, callback, false);
 }
 
 /* Returns whether the stream had any callback, on or off. */

@@ -70,9 +70,8 @@ static bool open_subscriber(const char *path, const void *caller, struct subscri
         return true;
     complain(path,
              subscriber->init ? "it does not export xptiTraceFinish" : "it does not export xptiTraceInit");
-    dlclose(library);
-    dlerror(); /* the program must not find our failure there */
-    return false;
+    dlerror();    /* the program must not find our failure there */
+    return false; /* it stays loaded, since its constructor may have registered a callback */
 }
 
 static void append(const struct subscriber **list, const char *path, const void *caller)

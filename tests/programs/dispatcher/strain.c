@@ -257,6 +257,7 @@ static void no_memory(void)
     for (uint32_t i = 0; events_refused < 1000 || strings_refused < 1000; i++) {
         char name[32], *copy;
         snprintf(name, sizeof name, "name%u", i);
+        EXPECT(ittprof_xpti_memory() < 40 * MIB);
         strings_refused += xptiRegisterString(name, &copy) == XPTI_INVALID_ID;
         const struct xpti_event *event = visit(payload_at(name, NULL, 0));
         EXPECT(!event || strcmp(event->payload->name, name) == 0);
