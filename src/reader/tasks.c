@@ -46,13 +46,25 @@ uint32_t path_for(struct recording *recording, uint32_t parent, const struct lab
     return known->path;
 }
 
-static uint32_t limited_path(struct replay *replay, uint32_t parent, const struct label *label)
+static NOINLINE uint32_t find_path(struct replay *replay, uint32_t parent, const struct label *label)
 {
     struct recording *recording = replay->recording;
     bool full = replay->filter->most_paths && recording->paths.count >= replay->filter->most_paths;
     if (full && !map_find(&recording->path_ids, &(struct known_path){{parent, label->index}}))
         parent = 0;
     return path_for(recording, parent, label);
+}
+
+/* Most tasks are in a path that was seen just now. A guess is checked, so any recording may have left it. */
+static ALWAYS_INLINE uint32_t limited_path(struct replay *replay, uint32_t parent, const struct label *label)
+{
+    static uint32_t guesses[4096];
+    uint32_t *guess = &guesses[(parent * 67 + label->index) % COUNT_OF(guesses)];
+    const struct path *paths = replay->recording->paths.items;
+    if (likely(*guess < replay->recording->paths.count && paths[*guess].label == label &&
+               paths[*guess].parent == parent))
+        return *guess;
+    return *guess = find_path(replay, parent, label);
 }
 
 static void announce(struct replay *replay, struct span *span, const struct stack *stack)
