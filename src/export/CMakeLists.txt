@@ -1,6 +1,6 @@
 target_sources(ip_host PRIVATE
-  lanes.c lanes_notes.c lanes_side.c library.c otf2_files.c perfetto_samples.c perfetto_tracks.c proto.c spool.c stacks.c
-  titles.c)
+  lanes.c lanes_notes.c lanes_side.c library.c otf2_files.c perfetto_samples.c perfetto_tracks.c proto.c spool.c
+  sql.c stacks.c titles.c)
 target_link_libraries(ip_host PUBLIC ${CMAKE_DL_LIBS})
 
 # Has `macro` name the library for dlopen: where it was found, under its major version.
@@ -9,6 +9,10 @@ function(load_at_run_time macro library)
   string(REGEX REPLACE "(\\.so\\.[0-9]+)[.0-9]*$" "\\1" versioned ${real})
   target_compile_definitions(ip_host PRIVATE ${macro}="${versioned}")
 endfunction()
+
+find_package(SQLite3 REQUIRED)
+target_include_directories(ip_host SYSTEM PRIVATE ${SQLite3_INCLUDE_DIRS})
+load_at_run_time(SQLITE_LIBRARY ${SQLite3_LIBRARIES})
 
 option(ITTPROF_OTF2 "Export OTF2, if its library is found" ON)
 find_library(OTF2_LIBRARY NAMES libotf2.so libopen-trace-format2.so)

@@ -162,7 +162,7 @@ static void write_count(void *context, const struct lane *lane, const struct ent
                    &(struct note){entry->time, "counter", lane->domain, *lane->name, value});
         return;
     }
-    bool real = lane->type == VALUE_FLOAT || lane->type == VALUE_DOUBLE || number > INT64_MAX;
+    bool real = lane_is_real(lane) || number > INT64_MAX;
     struct event_packet event = event_open(trace, lane->index, entry->time, TYPE_COUNTER, 0);
     event_close(trace, event,
                 real ? proto_double(event.at, EVENT_REAL, (double)number)

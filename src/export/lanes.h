@@ -88,6 +88,18 @@ static inline const struct lane *lane_thread(const struct lane *lane)
                                                                : NULL;
 }
 
+static inline const struct lane *lane_process(const struct lane *lane)
+{
+    while (lane->parent)
+        lane = lane->parent;
+    return lane;
+}
+
+static inline bool lane_is_real(const struct lane *counter)
+{
+    return counter->type == VALUE_FLOAT || counter->type == VALUE_DOUBLE;
+}
+
 /* lanes_side.c */
 /* A side lane of `parent` that is free from the span's begin on. It stays taken until side_release(). */
 struct lane *side_take(struct lanes *lanes, const struct lane *parent, const struct span *span);

@@ -231,9 +231,9 @@ static OTF2_MetricRef define_metric(struct archive *archive, const struct lane *
 /* A location's times must not fall, which those that a program gives may. */
 static void write_counts(struct archive *archive, OTF2_EvtWriter *writer, const struct lane *lane)
 {
-    OTF2_Type type = lane->type == VALUE_FLOAT || lane->type == VALUE_DOUBLE ? OTF2_TYPE_DOUBLE
-                     : lane->type == VALUE_U64                               ? OTF2_TYPE_UINT64
-                                                                             : OTF2_TYPE_INT64;
+    OTF2_Type type = lane_is_real(lane)        ? OTF2_TYPE_DOUBLE
+                     : lane->type == VALUE_U64 ? OTF2_TYPE_UINT64
+                                               : OTF2_TYPE_INT64;
     OTF2_MetricRef metric = define_metric(archive, lane, type);
     struct spool_reader reader = {&archive->events, lane->index};
     uint64_t time = 0;
@@ -278,8 +278,7 @@ static void write_group(struct archive *archive, const struct lane *lane)
         otf2.OTF2_GlobalDefWriter_WriteSystemTreeNode(archive->definitions, host->number_plus_one - 1, name,
                                                       word(archive, "node"), 0);
     }
-    const struct text *name =
-        pool_format(&archive->recording->pool, "%s %u", lane->name->data, process->unique_pid);
+    const struct text *name = lane_title(&archive->recording->pool, lane);
     otf2.OTF2_GlobalDefWriter_WriteLocationGroup(archive->definitions, archive->group_count++,
                                                  string_of(archive, name), OTF2_LOCATION_GROUP_TYPE_PROCESS,
                                                  host->number_plus_one - 1, OTF2_UNDEFINED_LOCATION_GROUP);

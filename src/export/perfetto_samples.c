@@ -24,7 +24,7 @@ static enum weighing weighing_of(const struct filter *filter, const struct metri
 void perfetto_take_sample(void *context, const struct lane *lane, const struct sample *sample)
 {
     struct perfetto *trace = context;
-    const struct lane *process = lane->parent ? lane->parent : lane;
+    const struct lane *process = lane_process(lane);
     struct sample plain = *sample;
     plain.path = 0; /* the tasks are beside it */
     if (sample->metric->index) {
@@ -110,7 +110,7 @@ static void write_timeline(struct perfetto *trace)
 
 static uint64_t whole(long double weight)
 {
-    return (uint64_t)(MIN(MAX(weight, 0), INT64_MAX) + 0.5L);
+    return (uint64_t)weight_rounded(MAX(weight, 0));
 }
 
 /* Takes the stacks of one node, and returns the next. */
@@ -157,8 +157,7 @@ void perfetto_write_samples(struct perfetto *trace)
     stacks_merge(stacks);
     for (size_t first = 0, next = 0, dumps = 0; first < stacks->all.count; first = next) {
         const struct sampled_stack *all = stacks->all.items;
-        while (next < stacks->all.count && all[next].key.owner == all[first].key.owner)
-            next++;
+        next = stacks_next_owner(stacks, first);
         if (all[first].key.owner)
             write_dump(trace, dumps++, all + first, all + next);
     }

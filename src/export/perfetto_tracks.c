@@ -85,13 +85,27 @@ static char *put_thread(char *at, const struct lane *lane)
     return proto_close(body, lane->name->length ? proto_text(at, THREAD_NAME, *lane->name) : at);
 }
 
+static unsigned known_unit(struct text unit)
+{
+    return text_equal(unit, TEXT("bytes"))   ? UNIT_BYTES
+           : text_equal(unit, TEXT("ns"))    ? UNIT_NANOSECONDS
+           : text_equal(unit, TEXT("count")) ? UNIT_COUNT
+                                             : 0;
+}
+
+/* Not every version shows a unit that it does not know. */
+static const struct text *counter_title(struct pool *pool, const struct lane *lane)
+{
+    const struct text *name = lane->domain->length ? task_title(pool, lane->domain, lane->name) : lane->name;
+    return lane->unit->length && !known_unit(*lane->unit)
+               ? pool_format(pool, "%s (%s)", name->data, lane->unit->data)
+               : name;
+}
+
 static char *put_counter(char *at, const struct lane *lane)
 {
     struct text unit = *lane->unit;
-    unsigned known = text_equal(unit, TEXT("bytes"))   ? UNIT_BYTES
-                     : text_equal(unit, TEXT("ns"))    ? UNIT_NANOSECONDS
-                     : text_equal(unit, TEXT("count")) ? UNIT_COUNT
-                                                       : 0;
+    unsigned known = known_unit(unit);
     char *body = proto_open(at, TRACK_COUNTER);
     return proto_close(body, known         ? proto_number(body, COUNTER_UNIT, known)
                              : unit.length ? proto_text(body, COUNTER_UNIT_NAME, unit)
@@ -102,9 +116,7 @@ void perfetto_track(void *context, const struct lane *lane)
 {
     struct perfetto *trace = context;
     bool counts = lane->role == LANE_COUNTER;
-    const struct text *name = counts && lane->domain->length
-                                  ? task_title(&trace->recording->pool, lane->domain, lane->name)
-                                  : lane->name;
+    const struct text *name = counts ? counter_title(&trace->recording->pool, lane) : lane->name;
     char *packet = packet_open(trace, proto_text_room(*name) +
                                           proto_text_room(counts ? *lane->unit : *lane->process->host)),
          *track = proto_open(packet, PACKET_TRACK), *at = proto_number(track, TRACK_UUID, lane->index);

@@ -73,6 +73,12 @@ void stacks_merge(struct stacks *stacks)
     stacks->all.count = kept;
 }
 
+size_t stacks_next_owner(const struct stacks *stacks, size_t first)
+{
+    const struct sampled_stack *all = stacks->all.items;
+    return LOWER_BOUND(i, stacks->all.count, all[i].key.owner <= all[first].key.owner);
+}
+
 void stacks_free(struct stacks *stacks)
 {
     context_free(&stacks->context);

@@ -19,6 +19,12 @@ struct sampled_stack {
 
 typedef ARRAY(uint32_t) index_list;
 
+/* The nearest integer that there is. */
+static inline int64_t weight_rounded(long double weight)
+{
+    return (int64_t)MIN(MAX(weight + (weight < 0 ? -0.5L : 0.5L), INT64_MIN), INT64_MAX);
+}
+
 struct stacks {
     struct recording *recording;
     const struct filter *filter;
@@ -35,6 +41,8 @@ void stacks_finish(struct stacks *stacks, bool by_line);
 /* After that: sorts by owner, path and node, and makes one of those that are equal in these and the metric.
  */
 void stacks_merge(struct stacks *stacks);
+/* After that: the first stack of the next owner, or the count. */
+size_t stacks_next_owner(const struct stacks *stacks, size_t first);
 void stacks_free(struct stacks *stacks);
 
 /* The places of a node's frames, or the paths of a path's tasks, innermost first. Each call ends the last

@@ -12,6 +12,8 @@ const struct text *process_title(struct pool *pool, const struct process *proces
 
 const struct text *lane_title(struct pool *pool, const struct lane *lane)
 {
+    if (lane->role == LANE_PROCESS)
+        return pool_format(pool, "%s %u", lane->name->data, lane->process->unique_pid);
     const struct lane *thread = lane_thread(lane);
     const struct text *owner =
         !thread ? &no_text

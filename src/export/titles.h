@@ -5,7 +5,7 @@
 
 /* The command, with the rank, and with the real pid and the host where the pid alone does not tell. */
 const struct text *process_title(struct pool *pool, const struct process *process);
-/* Tells a lane from the others of its process. */
+/* Tells a lane from the others of its process, or a process from other processes. */
 const struct text *lane_title(struct pool *pool, const struct lane *lane);
 /* The span's name. A wait or hold has that of its sync object, and so says what it is. */
 const struct text *span_title(struct pool *pool, const struct span *span);

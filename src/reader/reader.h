@@ -41,6 +41,13 @@ struct track {
     const struct text *name;
 };
 
+/* A span's time without the tasks directly inside it. */
+static inline uint64_t span_self(const struct span *span)
+{
+    uint64_t duration = (uint64_t)(span->end - span->begin);
+    return duration - MIN(duration, (uint64_t)span->children);
+}
+
 struct code_range;
 struct sample;
 
