@@ -32,11 +32,12 @@ function frameStyle({ task, code }) {
 
 /**
  * The calls from `first` on that only pass their weight along, but for the last two, which say the most.
+ * A frame in brackets, such as a data object, is never among them.
  * @param {FlameNode} first
  */
 function runFrom(first) {
     const run = [];
-    for (let node = first; node.frame.code; node = node.children[0]) {
+    for (let node = first; node.frame.code && !node.frame.name.startsWith("["); node = node.children[0]) {
         run.push(node);
         if (node.children[0]?.total !== node.total) break;
     }
