@@ -1,4 +1,4 @@
-/* ittprof's C API: call paths and metrics of your own, for authors of tools and runtimes.
+/* ittprof's C API: call paths, metrics and tracepoints of your own, for authors of tools and runtimes.
  *
  * Link with -littprof. While no recording is active, every call does nothing and returns 0.
  * All calls are safe on any thread and in signal handlers, use no malloc, and preserve errno. */
@@ -113,6 +113,45 @@ void ittprof_disable_sampling(void);
 void ittprof_enable_sampling(void);
 /* Whether a sample taken now would be recorded; a pause prevents that too. */
 int ittprof_sampling_enabled(void);
+
+/* A place in the program. Any member may be absent: NULL or 0. Together they are its identity. */
+typedef struct {
+    const char *name;
+    const char *file;
+    uint32_t line, column;
+    const void *address;    /* of code; it counts as its module and the offset in it */
+    const char *back_trace; /* any text that tells apart the callers of one place */
+} ittprof_site;
+
+/* A site that has been made known. It lasts as long as the process, and stays valid in forked children. */
+typedef struct ittprof_tracepoint ittprof_tracepoint;
+
+/* Equal sites give the same tracepoint, and no others do. The texts are copied. NULL if the site is empty. */
+const ittprof_tracepoint *ittprof_make_tracepoint(const ittprof_site *site);
+/* Finds one that this process has made, through this API or through XPTI, or returns NULL. */
+const ittprof_tracepoint *ittprof_find_tracepoint(uint64_t id);
+/* The universal ID, which is the same in every run and process. 0 for NULL. */
+uint64_t ittprof_tracepoint_id(const ittprof_tracepoint *tracepoint);
+/* Its site, without the address. Absent texts are empty; for NULL they are NULL. */
+ittprof_site ittprof_tracepoint_site(const ittprof_tracepoint *tracepoint);
+
+/* A task of the calling thread. These nest with each other and with ITT's tasks. With NULL they do nothing.
+ */
+void ittprof_begin(const ittprof_tracepoint *tracepoint);
+void ittprof_end(const ittprof_tracepoint *tracepoint);
+
+/* The tracepoint of this line. It is made once, so `name` must be the same each time. */
+#define ITTPROF_HERE(name)                                                                            \
+    __extension__({                                                                                   \
+        static const ittprof_tracepoint *ittprof_known_;                                              \
+        const ittprof_tracepoint *ittprof_here_ = __atomic_load_n(&ittprof_known_, __ATOMIC_ACQUIRE); \
+        if (!ittprof_here_) {                                                                         \
+            const ittprof_site ittprof_site_ = {name, __FILE__, __LINE__, 0, NULL, NULL};             \
+            if ((ittprof_here_ = ittprof_make_tracepoint(&ittprof_site_)))                            \
+                __atomic_store_n(&ittprof_known_, ittprof_here_, __ATOMIC_RELEASE);                   \
+        }                                                                                             \
+        ittprof_here_;                                                                                \
+    })
 
 #pragma GCC visibility pop
 

@@ -1,5 +1,7 @@
 #include "export/json_line.h"
 
+#include "reader/recording.h"
+
 struct head {
     struct text name, category;
     char phase;
@@ -75,52 +77,13 @@ static NOINLINE char *put_span_start(char *at, const struct span *span, bool sha
         at = has_id ? put_id(at, span->id) : put_unsigned(PUT(at, "#"), span->serial);
         at = shared_file ? PUT(at, "\"}") : PUT(at, "\"");
     }
-    return put_api(at, kind_name(span->kind == KIND_OVERLAPPED ? KIND_TASK : span->kind));
+    enum kind kind = span->label ? span->label->kind : span->kind;
+    return put_api(at, kind_name(kind == KIND_OVERLAPPED ? KIND_TASK : kind));
 }
 
 static struct head span_head(const struct span *span, char phase, int64_t time)
 {
     return (struct head){*span->name, *span->domain, phase, {time, span->pid, span->tid}};
-}
-
-static NOINLINE void write_whole(struct out *out, const struct span *span)
-{
-    bool marker = span->kind == KIND_MARKER;
-    char *at = put_rare_head(out, span_head(span, marker ? 'i' : 'X', span->begin), 0);
-    if (!at)
-        return;
-    if (marker) {
-        at = put_text_field(at, "s",
-                            span->scope == SCOPE_GLOBAL    ? TEXT("g")
-                            : span->scope == SCOPE_PROCESS ? TEXT("p")
-                                                           : TEXT("t"));
-        at = put_id_field(put_api(at, "marker"), "id", span->id);
-    } else {
-        at = put_api(put_microseconds(put_key(at, "dur"), span->end - span->begin), "frame");
-        at = put_signed(put_key(put_signed(put_key(at, "time_begin"), span->begin), "time_end"), span->end);
-    }
-    out->at = PUT(at, "}}");
-}
-
-void json_begin(struct out *out, const struct span *span, bool shared_file)
-{
-    if (span->whole) {
-        write_whole(out, span);
-        return;
-    }
-    char *at = put_head(out, span_head(span, span->kind == KIND_TASK ? 'B' : 'b', span->begin), 0);
-    if (!at)
-        return;
-    if (likely(!span->has_ids)) {
-        out->at = PUT(at, ",\"args\":{\"api\":\"task\",\"taskid\":\"0,0,0\",\"parentid\":\"0,0,0\"}}");
-        return;
-    }
-    at = put_span_start(at, span, shared_file);
-    if (span->kind == KIND_TASK || span->kind == KIND_OVERLAPPED)
-        at = put_id_field(put_id_field(at, "taskid", span->id), "parentid", span->parent);
-    else if (span->kind == KIND_REGION || span->kind == KIND_FRAME)
-        at = put_id_field(at, "id", span->id);
-    out->at = PUT(at, "}}");
 }
 
 static char *put_attributes(char *at, const struct attribute *attribute)
@@ -135,18 +98,91 @@ static char *put_attributes(char *at, const struct attribute *attribute)
     return at;
 }
 
-void json_end(struct out *out, const struct span *span, bool shared_file)
+static size_t attributes_room(const struct attribute *attribute)
 {
     size_t room = 0;
-    for (const struct attribute *attribute = span->attributes; attribute; attribute = attribute->next)
+    for (; attribute; attribute = attribute->next)
         room += 32 + ESCAPE_ROOM * (attribute->key->length + attribute->value.length);
+    return room;
+}
+
+/* The drop-in's spans have no label. */
+static const struct tracepoint *tracepoint_of(const struct span *span)
+{
+    return span->label ? span->label->tracepoint : NULL;
+}
+
+static size_t site_room(const struct span *span)
+{
+    return unlikely(tracepoint_of(span)) ? 128 + ESCAPE_ROOM * tracepoint_of(span)->file->length : 0;
+}
+
+static NOINLINE char *put_site(char *at, const struct tracepoint *tracepoint)
+{
+    if (!tracepoint)
+        return at;
+    at = PUT(at, ",\"tracepoint\":\"0x");
+    for (int shift = 60; shift >= 0; shift -= 4) /* all 16 digits, as reports have it */
+        *at++ = "0123456789abcdef"[tracepoint->id >> shift & 15];
+    at = PUT(at, "\"");
+    if (tracepoint->file->length)
+        at = put_number_field(put_text_field(at, "file", *tracepoint->file), "line", tracepoint->line);
+    return at;
+}
+
+static NOINLINE void write_whole(struct out *out, const struct span *span)
+{
+    bool marker = span->kind == KIND_MARKER;
+    char *at = put_rare_head(out, span_head(span, marker ? 'i' : 'X', span->begin),
+                             site_room(span) + attributes_room(span->attributes));
+    if (!at)
+        return;
+    if (marker) {
+        at = put_text_field(at, "s",
+                            span->scope == SCOPE_GLOBAL    ? TEXT("g")
+                            : span->scope == SCOPE_PROCESS ? TEXT("p")
+                                                           : TEXT("t"));
+        at = put_id_field(put_api(at, "marker"), "id", span->id);
+    } else {
+        at = put_api(put_microseconds(put_key(at, "dur"), span->end - span->begin), "frame");
+        at = put_signed(put_key(put_signed(put_key(at, "time_begin"), span->begin), "time_end"), span->end);
+    }
+    out->at = PUT(put_attributes(put_site(at, tracepoint_of(span)), span->attributes), "}}");
+}
+
+void json_begin(struct out *out, const struct span *span, bool shared_file)
+{
+    if (span->whole) {
+        write_whole(out, span);
+        return;
+    }
+    char *at =
+        put_head(out, span_head(span, span->kind == KIND_TASK ? 'B' : 'b', span->begin), site_room(span));
+    if (!at)
+        return;
+    if (likely(!span->has_ids)) {
+        at = PUT(at, ",\"args\":{\"api\":\"task\",\"taskid\":\"0,0,0\",\"parentid\":\"0,0,0\"");
+        out->at = PUT(unlikely(tracepoint_of(span)) ? put_site(at, tracepoint_of(span)) : at, "}}");
+        return;
+    }
+    at = put_span_start(at, span, shared_file);
+    if (span->kind == KIND_TASK || span->kind == KIND_OVERLAPPED)
+        at = put_id_field(put_id_field(at, "taskid", span->id), "parentid", span->parent);
+    else if (span->kind == KIND_REGION || span->kind == KIND_FRAME)
+        at = put_id_field(at, "id", span->id);
+    out->at = PUT(put_site(at, tracepoint_of(span)), "}}");
+}
+
+void json_end(struct out *out, const struct span *span, bool shared_file)
+{
+    size_t room = attributes_room(span->attributes);
     char *at = span->whole
                    ? NULL
                    : put_head(out, span_head(span, span->kind == KIND_TASK ? 'E' : 'e', span->end), room);
     if (!at)
         return;
-    at = span->kind == KIND_TASK ? PUT(at, ",\"args\":{\"api\":\"task\"")
-                                 : put_span_start(at, span, shared_file);
+    at = span->kind == KIND_TASK && !span->has_ids ? PUT(at, ",\"args\":{\"api\":\"task\"")
+                                                   : put_span_start(at, span, shared_file);
     if (span->unfinished)
         at = PUT(at, ",\"unfinished\":true");
     out->at = PUT(put_attributes(at, span->attributes), "}}");

@@ -122,6 +122,9 @@ struct id {
     uint64_t d1, d2, d3;
 };
 
+/* The third number of an id from XPTI, which keeps it apart from those that ITT programs make. */
+enum { XPTI_ID_TAG = 0x58 };
+
 /* The numeric fields, in the order in which they are stored. Add new ones at the end. */
 #define EVENT_FIELDS(X) \
     X(domain)           \

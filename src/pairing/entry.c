@@ -19,7 +19,9 @@ struct span span_of_whole(const struct entry *entry)
                          .scope = (uint8_t)entry->event->variant,
                          .whole = true,
                          .has_ids = true,
-                         .id = entry->event->id};
+                         .id = entry->event->id,
+                         .parent = entry->event->other,
+                         .tracepoint = entry->tracepoint};
 }
 
 char *put_value(char *at, uint64_t bits, uint64_t type)

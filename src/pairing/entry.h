@@ -48,7 +48,8 @@ struct entry {
     int64_t time, since;
     uint32_t pid, tid;
     const struct text *domain, *name, *label;
-    const struct span *within; /* the thread's innermost task, or NULL */
+    const struct tracepoint *tracepoint; /* the reader's: that of `name`, or NULL */
+    const struct span *within;           /* the thread's innermost task, or NULL */
     struct span *opened, *closed;
     /* A counter's value, which differs from the event's when a later change was recorded first. */
     uint64_t latest;

@@ -160,7 +160,8 @@ static struct span *begin(struct pairing *pairing, struct pairing_thread *thread
                                .has_ids = true,
                                .id = entry->event->id,
                                .parent = entry->event->other,
-                               .serial = ++pairing->serials};
+                               .serial = ++pairing->serials,
+                               .tracepoint = entry->tracepoint};
     open->key = *key;
     open->list = list;
     open->opened_by = entry->event->type;

@@ -2,6 +2,7 @@
 #include "reader/clients.h"
 #include "reader/openmp.h"
 #include "reader/tasks.h"
+#include "reader/xpti.h"
 
 struct known_track {
     const struct text *key;
@@ -52,7 +53,7 @@ struct stack *stack_new(struct replay *replay, uint32_t tid)
 {
     struct stack *stack = pool_get(&replay->scratch, sizeof *stack);
     stack->track = (struct track){.index = (uint32_t)replay->stacks.count, .tid = tid};
-    stack->pid = replay->process.pid;
+    stack->pid = replay->process.unique_pid;
     set_name(replay, stack, &no_text);
     return *ARRAY_ADD(replay->stacks) = stack;
 }
@@ -65,14 +66,35 @@ void stack_name(struct replay *replay, struct stack *thread, const struct event 
     set_name(replay, thread, intern(replay, event->data));
 }
 
-static struct stack *track_named(struct replay *replay, const struct entry *entry)
+static struct stack *track_new(struct replay *replay, uint64_t number, const struct text *name)
 {
-    struct known_track *known = map_get(&replay->tracks, &entry->name);
-    if (!known->stack) {
-        known->stack = stack_new(replay, FIRST_TRACK_TID + (uint32_t)entry->event->name % FIRST_TRACK_TID);
-        set_name(replay, known->stack, entry->name);
-    }
+    struct stack *stack = stack_new(replay, FIRST_TRACK_TID + (uint32_t)number % FIRST_TRACK_TID);
+    set_name(replay, stack, name);
+    return stack;
+}
+
+static struct stack *track_named(struct replay *replay, uint64_t string)
+{
+    const struct text *name = string_text(replay, string);
+    struct known_track *known = map_get(&replay->tracks, &name);
+    if (!known->stack)
+        known->stack = track_new(replay, string, name);
     return known->stack;
+}
+
+/* The first of the queue's tracks that is free from `begin` on. They are numbered past the strings. */
+static struct stack *track_of_queue(struct replay *replay, const struct entry *kernel, int64_t begin)
+{
+    enum { TRACK_LIMIT = 256 };
+    struct stack *stack = track_named(replay, kernel->event->label);
+    for (int number = 2; stack->capacity && stack->last_time > begin && number <= TRACK_LIMIT; number++) {
+        if (!stack->beside)
+            stack->beside =
+                track_new(replay, replay->strings.count + replay->stacks.count,
+                          pool_format(&replay->recording->pool, "%s (%d)", kernel->label->data, number));
+        stack = stack->beside;
+    }
+    return stack;
 }
 
 static struct attribute *take_early_data(struct replay *replay, struct id id)
@@ -84,17 +106,35 @@ static struct attribute *take_early_data(struct replay *replay, struct id id)
     return attributes;
 }
 
+/* For the innermost span, which is no plain task. Only a few tasks can lie between two such. */
+static void note_waiting(struct stack *stack)
+{
+    enum { REACH = 16 };
+    struct span *span = stack_top(stack);
+    span->in_wait = false;
+    for (uint32_t below = 1; below < MIN(stack->depth, REACH); below++) {
+        const struct span *outer = span - below;
+        if (outer->label && outer->label->kind != KIND_TASK) {
+            span->in_wait = outer->in_wait || outer->label->kind == KIND_WAIT;
+            return;
+        }
+    }
+}
+
 static void begin_task(struct replay *replay, struct stack *stack, struct entry *entry)
 {
     const struct event *event = entry->event;
     if (event->address)
         entry->name = code_name(&replay->code, event->address);
     const struct text *name = client_task_name(replay, entry);
-    const struct label *label = name == entry->name && !event->address
+    enum kind kind = event_info(event)->kind;
+    const struct label *label = name == entry->name && !event->address && kind == KIND_TASK
                                     ? task_label(replay, event->domain, event->name)
-                                    : label_for(replay, KIND_TASK, entry->domain, name, NULL);
+                                    : label_at(replay, kind, entry->domain, name, NULL, entry->tracepoint);
     stack_push(replay, stack, label, entry->time,
                id_is_null(event->id) && id_is_null(event->other) ? NULL : event, false);
+    if (kind != KIND_TASK)
+        note_waiting(stack);
     if (replay->attributes && !id_is_null(event->id)) {
         *(struct task_place *)map_get(&replay->task_ids, &event->id) =
             (struct task_place){event->id, stack, stack->depth - 1};
@@ -141,12 +181,14 @@ static void take_paired(struct replay *replay, struct stack *thread, const struc
 {
     pairing_feed(&replay->pairing, &thread->pairing, entry);
     if (entry->closed) {
+        xpti_describe(replay, entry->closed, entry->event);
         span_close(replay, entry->closed, kind_is_loose(entry->closed->kind) ? stack : NULL);
         entry->selected |= entry->closed->selected;
     }
     if (entry->opened) {
         if (replay->attributes && !id_is_null(entry->opened->id))
             entry->opened->attributes = take_early_data(replay, entry->opened->id);
+        xpti_describe(replay, entry->opened, entry->event);
         span_open(replay, entry->opened, stack);
         entry->selected |= entry->opened->selected;
     }
@@ -155,9 +197,25 @@ static void take_paired(struct replay *replay, struct stack *thread, const struc
 static void take_whole(struct replay *replay, const struct stack *stack, struct entry *entry)
 {
     struct span span = span_of_whole(entry);
+    xpti_describe(replay, &span, entry->event);
     span_open(replay, &span, stack);
     span_close(replay, &span, stack);
+    attributes_free(&span.attributes);
     entry->selected |= span.selected;
+}
+
+/* A kernel is recorded after its end, by whichever thread learns of it, and is a task of its queue's track.
+ */
+static void take_kernel(struct replay *replay, struct entry *entry)
+{
+    struct entry begin = *entry;
+    begin.time = MAX(entry->time - (int64_t)MIN(entry->event->size, TIME_LIMIT), -TIME_LIMIT);
+    struct stack *stack = track_of_queue(replay, entry, begin.time);
+    begin_task(replay, stack, &begin);
+    entry->selected = stack_top(stack)->selected;
+    entry->within = NULL;
+    stack_pop(replay, stack, entry->time, false);
+    stack->last_time = entry->time;
 }
 
 static void act(struct replay *replay, struct stack *thread, struct stack **current, struct entry *entry)
@@ -177,6 +235,8 @@ static void act(struct replay *replay, struct stack *thread, struct stack **curr
         entry->domain = task ? task->domain : entry->domain;
         entry->selected &= task || !top;
         entry->within = NULL;
+        if (task)
+            xpti_describe(replay, task, event);
         stack_pop(replay, stack, entry->time, false);
         break;
     case DO_HIDE:
@@ -184,7 +244,10 @@ static void act(struct replay *replay, struct stack *thread, struct stack **curr
         stack_hide(stack, event->value);
         break;
     case DO_WHOLE:
-        take_whole(replay, stack, entry);
+        if (event->type == REC_KERNEL)
+            take_kernel(replay, entry);
+        else
+            take_whole(replay, stack, entry);
         break;
     case DO_METADATA:
         take_metadata(replay, task, entry);
@@ -197,7 +260,7 @@ static void act(struct replay *replay, struct stack *thread, struct stack **curr
             stack_name(replay, thread, event);
         break;
     case DO_TRACK:
-        *current = event->name ? track_named(replay, entry) : thread;
+        *current = event->name ? track_named(replay, event->name) : thread;
         break;
     case DO_CODE:
         code_take(&replay->code, entry);
@@ -220,6 +283,8 @@ void entries_take(struct replay *replay, struct stack *thread, struct stack **cu
         time =
             event->at_ns ? timeline_time_of_ns(timeline, event->at_ns) : timeline_time(timeline, event->at);
     replay->last_time = MAX(replay->last_time, time);
+    if (!xpti_take(replay, *current, event, time))
+        return;
     if (event_info(event)->action == DO_SAMPLING) {
         calls_take(replay, thread, *current, event, time);
         return;
@@ -231,7 +296,8 @@ void entries_take(struct replay *replay, struct stack *thread, struct stack **cu
                           stack->track.tid,
                           domain_text(replay, event->domain),
                           string_text(replay, event->name),
-                          string_text(replay, event->label)};
+                          string_text(replay, event->label),
+                          string_tracepoint(replay, event->name)};
     uint64_t scratch[4];
     replay->calling = thread;
     clients_take(replay, &entry, event, scratch);
@@ -259,6 +325,7 @@ void entries_finish(struct replay *replay)
     const struct visitor *visitor = replay->visitor;
     ARRAY_EACH (stack, replay->stacks) {
         replay->calling = *stack;
+        xpti_cut(replay, *stack, replay->last_time);
         stack_abandon(replay, *stack, replay->last_time);
         pairing_end_thread(&replay->pairing, &(*stack)->pairing, (*stack)->last_time, replay->last_time);
         stack_free(*stack);
@@ -277,4 +344,5 @@ void entries_finish(struct replay *replay)
                           &replay->better_names};
     for (size_t i = 0; i < COUNT_OF(maps); i++)
         map_clear(maps[i]);
+    free(replay->overlapping.items);
 }

@@ -1,7 +1,7 @@
 /* A process's names, and the labels made of them. */
 #include "base/parse.h"
 #include "format/record.h"
-#include "reader/replay.h"
+#include "reader/xpti.h"
 
 static void take_command(struct replay *replay, struct text arguments)
 {
@@ -35,7 +35,7 @@ static struct string tracepoint_string(struct recording *recording, const struct
 {
     struct tracepoint model = {event->serial, pool_intern(&recording->pool, event->more),
                                (uint32_t)event->address, (uint32_t)event->size};
-    return (struct string){pool_intern(&recording->pool, event->data), tracepoint_like(recording, model)};
+    return (struct string){xpti_short_name(&recording->pool, event->data), tracepoint_like(recording, model)};
 }
 
 /* Ids count up from 1, so none is larger than the number of bytes that define them. */
@@ -43,7 +43,7 @@ static bool define(struct replay *replay, const struct event *event, uint64_t id
                    function_names *functions)
 {
     const struct text *text = NULL;
-    if (event->value > id_limit)
+    if (event->value > id_limit || event->domain > id_limit)
         return false;
     if (event->type == REC_COMMAND)
         take_command(replay, event->data);
@@ -53,6 +53,9 @@ static bool define(struct replay *replay, const struct event *event, uint64_t id
     else if (event->type == REC_TRACEPOINT)
         ARRAY_REACH(replay->strings, event->value + 1)
     [event->value] = tracepoint_string(replay->recording, event);
+    else if (event->type == REC_XPTI_STOP) replay->xpti_stop = event->at;
+    else if (event->type == REC_OVERLAPPING_DOMAIN)
+        ARRAY_REACH(replay->overlapping, event->domain + 1)[event->domain] = true;
     else if (event->type == REC_STRING || event->type == REC_DOMAIN) text =
         pool_intern(&replay->recording->pool, event->data);
 

@@ -19,7 +19,11 @@ struct stack {
     uint32_t *latest; /* for each hash of a label, the innermost shown task with it, plus one */
     struct pairing_thread pairing;
     int64_t last_time; /* of the thread's last call, once that is read */
-    uint32_t creator;  /* the call that created the thread, or 0 */
+    /* XPTI stopped early in this process, and has this many spans here. No record may then be passed over. */
+    uint32_t cuttable;
+    int64_t previous_time; /* of the thread's last record, while it has any */
+    struct stack *beside;  /* the next track of a queue, for kernels that overlap those of this one */
+    uint32_t creator;      /* the call that created the thread, or 0 */
 };
 
 struct string {
@@ -42,6 +46,8 @@ struct replay {
     struct timeline timeline;
     ARRAY(struct string) strings;
     ARRAY(const struct text *) domains;
+    uint64_t xpti_stop;      /* in ticks, or 0 */
+    ARRAY(bool) overlapping; /* by domain: its XPTI spans do not nest */
     ARRAY(struct stack *) stacks;
     struct map tracks;               /* the program's own, by name */
     struct map task_ids;             /* where open tasks are, by id */

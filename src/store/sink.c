@@ -74,6 +74,11 @@ void sink_define(struct name *name)
         event = (struct event){REC_FUNCTION, .value = name->id, .address = key->offset, .serial = key->build,
                                .data = text_of(path)};
     }
+    if (name->class == NAME_RECORD) {
+        const unsigned char *record = (const unsigned char *)name->text.data;
+        record_get(record, record + name->text.length, &event, &(uint64_t){0});
+        event.value = name->id;
+    }
     define(&event);
 }
 

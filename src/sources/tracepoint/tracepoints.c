@@ -1,0 +1,95 @@
+#include "sources/tracepoint/tracepoints.h"
+
+#include "base/put.h"
+#include "format/record.h"
+#include "recorder/arena.h"
+#include "recorder/guest.h"
+#include "recorder/names.h"
+#include "recorder/print.h"
+
+_Static_assert(sizeof(struct ittprof_tracepoint) <= NAME_HANDLE_SIZE,
+               "a tracepoint lives in a name's handle");
+
+/* No other object has a key of this length. */
+static struct text id_text(const uint64_t *id)
+{
+    return (struct text){(const char *)id, sizeof *id};
+}
+
+const struct ittprof_tracepoint *tracepoint_find(uint64_t id)
+{
+    const struct name *name = names_find(NAME_OBJECT, id_text(&id));
+    return name ? (const struct ittprof_tracepoint *)name->handle : NULL;
+}
+
+/* Sets `id` to the site's, or to the one that it is to get. */
+static const struct ittprof_tracepoint *search(const struct site_key *key, uint64_t *id)
+{
+    struct site_tuple tuple = site_tuple_of(key);
+    for (uint64_t attempt = 0;; attempt++) {
+        const struct ittprof_tracepoint *known = tracepoint_find(*id = site_id(tuple, attempt));
+        if (!known || site_keys_equal(known->key, key))
+            return known;
+    }
+}
+
+uint32_t define_by_record(const struct event *definition)
+{
+    struct printed scratch;
+    char *record = print_scratch(&scratch, RECORD_ROOM + definition->data.length + definition->more.length);
+    const struct name *name = NULL;
+    if (record) {
+        size_t size = record_put_general((unsigned char *)record, definition, 0, false);
+        memset(record + size, 0, RECORD_SLACK);
+        name = names_add_guarded(NAME_RECORD, (struct text){record, size + RECORD_SLACK}, NULL, NULL);
+    }
+    print_finish(&scratch);
+    return name ? name->id : 0;
+}
+
+static const struct site_key *lasting_key(const struct site_key *key)
+{
+    size_t size = key->file.length + key->name.length + key->back_trace.length + key->module.length + 4;
+    struct site_key *copy = memory_forever(sizeof *copy + size);
+    if (!copy)
+        return NULL;
+    *copy = *key;
+    struct text *texts[] = {&copy->file, &copy->name, &copy->back_trace, &copy->module};
+    char *at = (char *)(copy + 1);
+    for (size_t i = 0; i < COUNT_OF(texts); at += texts[i++]->length + 1)
+        texts[i]->data = texts[i]->length ? memcpy(at, texts[i]->data, texts[i]->length) : at;
+    return copy;
+}
+
+static void set_up(struct name *name, const void *model)
+{
+    *(struct ittprof_tracepoint *)name->handle = *(const struct ittprof_tracepoint *)model;
+}
+
+static const struct ittprof_tracepoint *add(const struct site_key *key, uint64_t id)
+{
+    char offset[NUMBER_ROOM];
+    struct text shown = key->name.length || !key->offset ? key->name : hex_text(offset, key->offset);
+    shown.length = MIN(shown.length, EVENT_DATA_LIMIT / 2);
+    struct text file = {key->file.data, MIN(key->file.length, EVENT_DATA_LIMIT / 2)};
+    struct ittprof_tracepoint model = {.id = id, .key = lasting_key(key)};
+    if (model.key)
+        model.name =
+            define_by_record(&(struct event){REC_TRACEPOINT, .data = shown, .more = file, .serial = id,
+                                             .address = key->line, .size = key->column});
+    return model.name && names_add_guarded(NAME_OBJECT, id_text(&id), set_up, &model) ? tracepoint_find(id)
+                                                                                      : NULL;
+}
+
+const struct ittprof_tracepoint *tracepoint_of(const struct site_key *key)
+{
+    struct guard guard;
+    uint64_t id;
+    const struct ittprof_tracepoint *known = search(key, &id);
+    if (likely(known) || !guard_enter(&guard))
+        return known;
+    known = search(key, &id);
+    known = known ? known : add(key, id);
+    guard_leave(&guard);
+    return known;
+}
