@@ -1,0 +1,86 @@
+/* While it is traced, SYCL makes events for each submission and releases none. It also keeps pointers to some
+ * for as long as it likes, so nobody else may release them. Hence the tracing has a budget of memory.
+ *
+ * Our dispatcher says what it holds. For Intel's it is estimated, on the high side, from what passes by. */
+#include <stdlib.h>
+
+#include "base/parse.h"
+#include "recorder/sink.h"
+#include "sources/tracepoint/tracepoints.h"
+#include "sources/xpti/xpti.h"
+
+#define DEFAULT_BUDGET (512 * MIB)
+
+/* What Intel's dispatcher keeps for each of these. */
+enum { EVENT_BYTES = 400, SITE_BYTES = 700, ITEM_BYTES = 48, OBJECT_BYTES = 768 };
+
+static uint64_t budget;
+static uint64_t estimate;
+static int32_t objects; /* their ids count up */
+static bool is_spent;
+
+void budget_start(void)
+{
+    static bool said;
+    const char *wish = getenv("ITTPROF_XPTI_BUDGET");
+    uint64_t bytes = 0;
+    if (budget)
+        return;
+    if (wish && *wish && !parse_size(wish, &bytes))
+        xpti_problem(&said, "XPTI has its default budget: ITTPROF_XPTI_BUDGET takes a size, such as 2GB");
+    budget = bytes ? bytes : DEFAULT_BUDGET;
+}
+
+/* An event that is met again, or that took the place of one that was released, costs nothing more. */
+void budget_count_event(struct listener *listener, const struct xpti_event *event)
+{
+    const void **seen =
+        &listener->seen[((uintptr_t)event * 0x9e3779b97f4a7c15 >> 32) % COUNT_OF(listener->seen)];
+    if (dispatcher.memory || *seen == event)
+        return;
+    *seen = event;
+    size_t bytes =
+        EVENT_BYTES + ITEM_BYTES * event->metadata.count + (event->instance_id <= 1 ? SITE_BYTES : 0);
+    __atomic_fetch_add(&estimate, bytes, __ATOMIC_RELAXED);
+}
+
+void budget_count_object(int32_t id)
+{
+    for (int32_t seen = LOAD(objects, RELAXED); id > seen;)
+        if (__atomic_compare_exchange_n(&objects, &seen, id, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+            return;
+}
+
+bool budget_is_spent(void)
+{
+    return LOAD(is_spent, RELAXED);
+}
+
+/* Spans that other threads have open will get no end. Readers end them at the time that is recorded here. */
+static COLD void stop(void)
+{
+    struct guard guard;
+    uint64_t now = sink_clock();
+    if (__atomic_exchange_n(&is_spent, true, __ATOMIC_RELAXED) || !guard_enter(&guard))
+        return;
+    define_by_record(&(struct event){REC_XPTI_STOP, .at = now});
+    guard_leave(&guard);
+    xpti_disconnect();
+    kernels_finish();
+    xpti_problem(
+        NULL,
+        "XPTI tracing stopped early, at its budget of %.4g MiB, because the runtime keeps memory for "
+        "each traced submission. Raise --xpti-budget%s",
+        (double)budget / (double)MIB, dispatcher.memory ? "" : ", or use --xpti builtin, which needs less");
+}
+
+/* A thread that is inside a span gets a few more notifications to leave it. */
+void budget_enforce(struct listener *listener)
+{
+    enum { GRACE = 200 };
+    uint64_t held = dispatcher.memory
+                        ? dispatcher.memory()
+                        : LOAD(estimate, RELAXED) + (uint64_t)LOAD(objects, RELAXED) * OBJECT_BYTES;
+    if (unlikely(held >= budget) && (!listener->depth || ++listener->overdraft > GRACE))
+        stop();
+}
