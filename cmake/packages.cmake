@@ -12,6 +12,9 @@ set(CPACK_DEB_COMPONENT_INSTALL ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+# Exports load these only when they need them, so dpkg-shlibdeps does not see them.
+set(CPACK_DEBIAN_PACKAGE_DEPENDS libsqlite3-0)
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS libopen-trace-format2-10)
 set(CPACK_DEBIAN_MAIN_PACKAGE_NAME ittprof)
 set(CPACK_DEBIAN_MAIN_DESCRIPTION
   "Records the tasks of TBB, OpenMP, oneDNN, PyTorch and SYCL, samples call paths,\nand shows which code ran inside which task.")

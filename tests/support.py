@@ -57,7 +57,7 @@ def compile_program(source, *flags, itt="ittapi", compiler=None, sanitize=SANITI
 
 
 def environment(**changes):
-    kept = {k: v for k, v in os.environ.items() if not k.startswith(("ITTPROF_", "INTEL_"))}
+    kept = {k: v for k, v in os.environ.items() if not k.startswith(("ITTPROF_", "INTEL_", "XPTI_", "UR_"))}
     # Programs exit beside threads, and fork beside them, on purpose.
     kept["TSAN_OPTIONS"] = "halt_on_error=1 report_thread_leaks=0 atexit_sleep_ms=0 die_after_fork=0"
     if "thread" in SANITIZE:  # it calls the preloaded wrappers before their own instrumentation can run

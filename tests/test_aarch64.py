@@ -19,7 +19,7 @@ LEFT_OUT = {
     "they run programs of the host, or libraries that have no ITT on aarch64": """python test_node tbb libomp_13
         sanitizer installed_copy keeps_its_streams""",
     "they need other users": "setuid without_privileges planted_link",
-    "qemu ignores madvise, has no seccomp or vDSO, and keeps a thread and two signals for itself": """-_Fork]
+    "qemu ignores madvise, has no seccomp or vDSO, and keeps a thread and signals for itself": """-_Fork]
         task[record-clone] task[text-clone] task[json-clone] seccomp vdso threads_that_stay 63]""",
     "qemu hangs on them without a profiler too": "spawning cancelled_threads",
     "qemu's counter has steps of a microsecond, and starting takes it long": """are_flows perfetto_reads

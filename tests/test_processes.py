@@ -271,7 +271,8 @@ def test_a_program_built_with_a_sanitizer(mode, out, sanitizer):
 
 @pytest.mark.unsanitized  # which adds its library and its symbols
 @pytest.mark.parametrize(
-    "library,others", [(RUNTIME, "ittprof_.*"), (REFCOL, "Initialize|NotifyEvent|ittprof_jit_notify")]
+    "library,others",
+    [(RUNTIME, "ittprof_.*|xptiTrace(Init|Finish)"), (REFCOL, "Initialize|NotifyEvent|ittprof_jit_notify")],
 )
 def test_a_guest_needs_only_libc_and_exports_only_its_entry_points(library, others):
     dynamic = run(["readelf", "--dynamic", library]).stdout
