@@ -5,5 +5,4 @@ target_link_libraries(xptifw PRIVATE ip_common)
 target_link_options(xptifw PRIVATE -Wl,-Bsymbolic)
 set_target_properties(xptifw PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/ittprof)
 
-include(GNUInstallDirs)
-install(TARGETS xptifw LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/ittprof)
+install(TARGETS xptifw LIBRARY DESTINATION lib/ittprof)
