@@ -6,7 +6,8 @@ import re
 import shutil
 
 import pytest
-from support import BUILD, ROOT, compile_program, package, run
+from support import BUILD, ROOT, RUNTIME, compile_program, package, run
+from test_sycl import client
 
 OURS = BUILD / "lib/ittprof/libxptifw.so"
 # A program is built again when a header of the product that it includes has changed.
@@ -70,6 +71,10 @@ def test_ids_depend_on_neither_addresses_nor_order():
 @pytest.mark.parametrize("case", ["find", "collide"])
 def test_sites_stay_apart_and_are_found(case):
     identity(case)
+
+
+def test_the_runtime_gives_a_site_the_same_id(out):
+    output(c_program("agree", RUNTIME, f"-Wl,-rpath,{RUNTIME.parent}"), ITTPROF_OUTPUT=out)
 
 
 SIZES = [10**4, 10**5, 10**6, pytest.param(10**7, marks=pytest.mark.full)]
@@ -180,14 +185,6 @@ def test_answers_as_intels_does(part):
     assert len(ours) > 5 and differences == DIFFERENCES.get(part, set())
 
 
-@pytest.fixture(scope="module")
-def sycl_client(tmp_path_factory):
-    prefix, program = package("sycl"), tmp_path_factory.mktemp("sycl") / "client"
-    source = ROOT / "tests/programs/clients/sycl.cpp"
-    output(prefix / "bin/icpx", "-fsycl", "-O2", source, f"-Wl,-rpath,{prefix / 'lib'}", "-o", program)
-    return program
-
-
 def the_same_under_both(lines_under):
     """The runtime's threads race, and now and then a run has one more edge. So a pair gets several tries."""
     for _ in range(5):
@@ -200,12 +197,14 @@ def the_same_under_both(lines_under):
 
 @pytest.mark.full
 @pytest.mark.unsanitized
-def test_a_cpp_subscriber_sees_the_same_sycl(sycl_client):
+def test_a_cpp_subscriber_sees_the_same_sycl():
     variables = {
         "XPTI_SUBSCRIBERS": cpp_program("subscriber", *SHARED),
         "UR_ENABLE_LAYERS": "UR_LAYER_TRACING",
     }
-    lines = the_same_under_both(lambda each: output(sycl_client, XPTI_FRAMEWORK_DISPATCHER=each, **variables))
+    lines = the_same_under_both(
+        lambda each: output(client("sycl"), XPTI_FRAMEWORK_DISPATCHER=each, **variables)
+    )
     counts = {key: int(n) for key, n in re.findall(r"^(.*type .*): (\d+)$", "\n".join(lines), re.M)}
     assert counts["sycl: type 6"] == counts["sycl: type 6 joins"] in (25, 26)
     expected = {
@@ -222,13 +221,13 @@ def test_a_cpp_subscriber_sees_the_same_sycl(sycl_client):
 @pytest.mark.full
 @pytest.mark.unsanitized
 @pytest.mark.parametrize("style", ["compact", "verbose"])
-def test_sycl_trace_prints_the_same(sycl_client, style, tmp_path):
+def test_sycl_trace_prints_the_same(style, tmp_path):
     tool = [package("sycl") / "bin/sycl-trace", "--ur.call", "--sycl", f"--print-format={style}"]
     address = r"0x[0-9a-f]+( \(\d+\))?|TID \d+|(_ptr|_object|_handle|_context|_device) : \d+"
 
     def trace(dispatcher):
         log = tmp_path / "loaded"
-        lines = output(*tool, sycl_client, LD_PRELOAD=dispatcher, LD_DEBUG="files", LD_DEBUG_OUTPUT=log)
+        lines = output(*tool, client("sycl"), LD_PRELOAD=dispatcher, LD_DEBUG="files", LD_DEBUG_OUTPUT=log)
         (file,) = tmp_path.iterdir()
         assert set(re.findall(r"calling init: (.*libxptifw.so)", file.read_text())) == {str(dispatcher)}
         file.unlink()
