@@ -144,7 +144,8 @@ static bool run(struct replay *replay, struct cursor *cursor, uint64_t *until)
         while (cursor->at == cursor->end)
             if (!next_chunk(replay, cursor))
                 return false;
-        if (*cursor->at != GENERAL_TAG && !replay->visitor->every_call && cursor->current == cursor->thread)
+        if (*cursor->at != GENERAL_TAG && !replay->visitor->every_call && cursor->current == cursor->thread &&
+            !cursor->thread->cuttable)
             run_plain(replay, cursor);
         if (cursor->at == cursor->end)
             continue;
