@@ -3,10 +3,11 @@ target_sources(ip_host PRIVATE
   sql.c stacks.c titles.c)
 target_link_libraries(ip_host PUBLIC ${CMAKE_DL_LIBS})
 
-# Has `macro` name the library for dlopen: where it was found, under its major version.
+# Has `macro` name the library for dlopen, with its major version.
 function(load_at_run_time macro library)
   get_filename_component(real ${library} REALPATH)
-  string(REGEX REPLACE "(\\.so\\.[0-9]+)[.0-9]*$" "\\1" versioned ${real})
+  get_filename_component(file ${real} NAME)
+  string(REGEX REPLACE "(\\.so\\.[0-9]+)[.0-9]*$" "\\1" versioned ${file})
   target_compile_definitions(ip_host PRIVATE ${macro}="${versioned}")
 endfunction()
 

@@ -20,6 +20,7 @@ struct tables {
     struct stacks stacks;
     struct spool samples;
     ARRAY(bool) has_label;
+    uint64_t last_span; /* the highest id so far */
     TABLES(MEMBER)
 };
 
@@ -77,7 +78,9 @@ static int64_t label_id(struct tables *tables, const struct label *label)
 static void write_span(void *context, const struct slice *slice, const struct span *span)
 {
     struct tables *tables = context;
-    sql_integer(tables->span, (int64_t)slice->number);
+    /* Left to choose an id, SQLite takes the next, and need not search for its place. */
+    sql_reference(tables->span, slice->number == tables->last_span + 1 ? 0 : slice->number);
+    tables->last_span = MAX(tables->last_span, slice->number);
     sql_integer(tables->span, label_id(tables, span->label));
     write_place(tables->span, slice->lane);
     sql_reference(tables->span, slice->parent);

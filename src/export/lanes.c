@@ -227,27 +227,20 @@ static void take_context(struct lanes *lanes, const struct entry *entry)
     }
 }
 
-/* The counters of memory that ittprof makes have no context, and say so in their names. */
-static const struct text *unit_by_name(struct lanes *lanes, const struct entry *entry)
-{
-    struct text name = *entry->name, bytes = TEXT("bytes");
-    bool named = name.length >= bytes.length &&
-                 text_equal((struct text){name.data + name.length - bytes.length, bytes.length}, bytes);
-    return named || entry->event->type == REC_XPTI_MEMORY ? pool_intern(&lanes->recording->pool, bytes)
-                                                          : &no_text;
-}
-
 static void take_count(struct lanes *lanes, const struct entry *entry)
 {
     struct known_counter *counter = counter_of(lanes, entry);
+    if (!counter->unit)
+        counter->unit = entry->event->type == REC_XPTI_MEMORY
+                            ? pool_intern(&lanes->recording->pool, TEXT("bytes"))
+                            : &no_text;
     if (!counter->lane)
-        counter->lane =
-            lanes_add(lanes, (struct lane){.role = LANE_COUNTER,
-                                           .parent = lanes->process,
-                                           .name = entry->name,
-                                           .domain = entry->domain,
-                                           .unit = counter->unit ? counter->unit : unit_by_name(lanes, entry),
-                                           .type = (uint8_t)entry->event->variant});
+        counter->lane = lanes_add(lanes, (struct lane){.role = LANE_COUNTER,
+                                                       .parent = lanes->process,
+                                                       .name = entry->name,
+                                                       .domain = entry->domain,
+                                                       .unit = counter->unit,
+                                                       .type = (uint8_t)entry->event->variant});
     lanes->writer.count(lanes->writer.context, counter->lane, entry);
 }
 

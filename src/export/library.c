@@ -10,7 +10,11 @@ bool library_load(struct output *output, const char *file, const char *names, vo
         function = dlsym(library, names);
         at = put_bytes(at, &function, sizeof function);
     }
-    if (!function)
-        output_fail(output, ELIBACC, dlerror());
-    return function;
+    if (function)
+        return true;
+    char *cause = format_string("this format needs %s: install it, or add its folder to LD_LIBRARY_PATH (%s)",
+                                file, dlerror());
+    output_fail(output, ELIBACC, cause);
+    free(cause);
+    return false;
 }

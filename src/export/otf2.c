@@ -61,13 +61,16 @@ struct archive {
     int64_t first, last;
 };
 
+/* The library does not survive a write that fails: it frees a buffer, and goes on to use it. */
 static OTF2_ErrorCode take_error(void *context, const char *file, uint64_t line, const char *function,
                                  OTF2_ErrorCode code, const char *format, va_list arguments)
 {
     (void)file, (void)line, (void)function, (void)format, (void)arguments;
-    if (code > OTF2_SUCCESS)
-        output_fail(context, EIO, otf2.OTF2_Error_GetDescription(code));
-    return code;
+    if (code <= OTF2_SUCCESS) /* a warning */
+        return code;
+    output_fail(context, EIO, otf2.OTF2_Error_GetDescription(code));
+    output_close(context, false);
+    exit(EXIT_FAILURE);
 }
 
 static OTF2_FlushType always_flush(void *context, OTF2_FileType type, OTF2_LocationRef location, void *caller,

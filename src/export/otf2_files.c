@@ -91,6 +91,7 @@ bool open_otf2(struct output *output, const char *path)
         return output_open(output, path);
     if (strcmp(path, "-") == 0)
         return fail("cannot write to stdout: an OTF2 archive is several files, so name a folder");
+    umask(umask(0) | S_IRWXG | S_IRWXO); /* as private as the other formats */
     bool anchor = ends_with(basename(path), ".otf2");
     char *stem = format_string("%.*s", (int)(strlen(path) - (anchor ? strlen(".otf2") : 0)), path);
     bool beside = anchor && may_replace(stem),

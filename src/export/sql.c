@@ -11,7 +11,7 @@
 #define FUNCTIONS(X) \
     X(sqlite3_bind_double) X(sqlite3_bind_int64) X(sqlite3_bind_null) X(sqlite3_bind_text64) X(sqlite3_close) \
     X(sqlite3_errmsg) X(sqlite3_exec) X(sqlite3_finalize) X(sqlite3_open_v2) X(sqlite3_prepare_v2) \
-    X(sqlite3_reset) X(sqlite3_step) X(sqlite3_system_errno)
+    X(sqlite3_reset) X(sqlite3_step)
 /* clang-format on */
 
 static struct {
@@ -24,19 +24,24 @@ struct sql_table {
     struct sql *sql;
     sqlite3_stmt *insert;
     int cells, filled;
+    struct bound {
+        int64_t value;
+        enum { BOUND_NULL, BOUND_INTEGER, BOUND_OTHER } type;
+    } bound[]; /* for each cell, since most are as they were in the statement's last use */
 };
 
 static void check(struct sql *sql, int result)
 {
     if (likely(result == SQLITE_OK || result == SQLITE_DONE))
         return;
-    int error = result == SQLITE_FULL ? ENOSPC : library.sqlite3_system_errno(sql->database);
+    int error = result == SQLITE_FULL ? ENOSPC : errno;
     bool system = error && (result == SQLITE_FULL || result == SQLITE_IOERR || result == SQLITE_CANTOPEN);
     output_fail(sql->output, system ? error : EIO, system ? NULL : library.sqlite3_errmsg(sql->database));
 }
 
 static void run(struct sql *sql, const char *statements)
 {
+    errno = 0;
     if (!sql->output->error)
         check(sql, library.sqlite3_exec(sql->database, statements, NULL, NULL, NULL));
 }
@@ -61,7 +66,8 @@ bool sql_open(struct sql *sql, struct output *output, const char *schema)
 
 struct sql_table *sql_table(struct sql *sql, const char *name, int columns)
 {
-    struct sql_table *table = *ARRAY_ADD(sql->tables) = memory_get(sizeof *table);
+    struct sql_table *table = *ARRAY_ADD(sql->tables) =
+        memory_get(sizeof *table + (size_t)columns * ROWS_AT_ONCE * sizeof *table->bound);
     *table = (struct sql_table){sql, .cells = columns * ROWS_AT_ONCE};
     char *statement = memory_get(strlen(name) + 4 * (size_t)table->cells + 2 * NUMBER_ROOM);
     char *at = PUT(put_string(PUT(statement, "insert or ignore into "), name), " values(?");
@@ -74,9 +80,10 @@ struct sql_table *sql_table(struct sql *sql, const char *name, int columns)
     return table;
 }
 
-static ALWAYS_INLINE void next_cell(struct sql_table *table, int bound)
+static ALWAYS_INLINE void next_cell(struct sql_table *table, int result, struct bound bound)
 {
-    check(table->sql, bound);
+    check(table->sql, result);
+    table->bound[table->filled] = bound;
     if (likely(++table->filled < table->cells))
         return;
     table->filled = 0;
@@ -87,12 +94,17 @@ static ALWAYS_INLINE void next_cell(struct sql_table *table, int bound)
 
 void sql_integer(struct sql_table *table, int64_t value)
 {
-    next_cell(table, library.sqlite3_bind_int64(table->insert, table->filled + 1, value));
+    const struct bound *bound = &table->bound[table->filled];
+    bool same = bound->type == BOUND_INTEGER && bound->value == value;
+    next_cell(table, same ? SQLITE_OK : library.sqlite3_bind_int64(table->insert, table->filled + 1, value),
+              (struct bound){value, BOUND_INTEGER});
 }
 
 void sql_null(struct sql_table *table)
 {
-    next_cell(table, library.sqlite3_bind_null(table->insert, table->filled + 1));
+    bool same = table->bound[table->filled].type == BOUND_NULL;
+    next_cell(table, same ? SQLITE_OK : library.sqlite3_bind_null(table->insert, table->filled + 1),
+              (struct bound){0, BOUND_NULL});
 }
 
 void sql_reference(struct sql_table *table, uint64_t id)
@@ -108,7 +120,8 @@ void sql_number(struct sql_table *table, long double value, bool real)
     if (!real && value <= INT64_MAX)
         sql_integer(table, (int64_t)value);
     else
-        next_cell(table, library.sqlite3_bind_double(table->insert, table->filled + 1, (double)value));
+        next_cell(table, library.sqlite3_bind_double(table->insert, table->filled + 1, (double)value),
+                  (struct bound){0, BOUND_OTHER});
 }
 
 void sql_text(struct sql_table *table, struct text text)
@@ -116,9 +129,10 @@ void sql_text(struct sql_table *table, struct text text)
     text.length = MIN(text.length, LONGEST_TEXT);
     char *start = ARRAY_REACH(table->sql->text, ESCAPE_ROOM * text.length + 1),
          *end = put_printable(start, text);
-    next_cell(table, library.sqlite3_bind_text64(table->insert, table->filled + 1, start,
-                                                 (size_t)(end - start), SQLITE_TRANSIENT,
-                                                 SQLITE_UTF8)); /* NOLINT(performance-no-int-to-ptr) */
+    next_cell(table,
+              library.sqlite3_bind_text64(table->insert, table->filled + 1, start, (size_t)(end - start),
+                                          SQLITE_TRANSIENT, SQLITE_UTF8),
+              (struct bound){0, BOUND_OTHER}); /* NOLINT(performance-no-int-to-ptr) */
 }
 
 void sql_close(struct sql *sql)
