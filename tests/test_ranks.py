@@ -245,7 +245,7 @@ def test_one_warning_for_all_ranks(out):
     players = [start_rank(out, open_mpi(rank, 4), "--max-size", "200k") for rank in range(4)]
     for player in players:
         tell(player, "tasks 100000 work")
-    assert sum("warning" in line for line in finish(players)) == 1
+    assert sum("warning:" in line for line in finish(players)) == 1
     summary = report(out)
     assert counts(summary)["work"] + summary["problems"]["lost_events"] == 400000
 

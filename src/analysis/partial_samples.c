@@ -80,6 +80,10 @@ static const struct site *get_site(struct wire *wire, struct recording *recordin
 static void put_calls(struct wire *wire, const struct recording *recording)
 {
     const struct sampling *sampling = recording->sampling;
+    if (recording->symbols)
+        MAP_EACH (struct known_origin, known, &recording->symbols->origins)
+            if (known->origin->wall_ns)
+                put_origin(wire, known->origin);
     put_origin(wire, NULL);
     size_t count = sampling->calls.count - (NODE_UNSAMPLED + 1);
     WIRE_PUT(wire, count);
