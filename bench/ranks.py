@@ -53,7 +53,9 @@ def files(program: Path, folder: Path) -> Iterator[Row]:
     yield Row("Its memory in one process", peak_mib([*limited, "-j", 1], folder.parent), "MiB", at_most=512)
     workers = len(os.sched_getaffinity(0))
     total = workers * peak_mib(limited, folder.parent)
-    yield Row(f"In {workers} processes together, at most", total, "MiB", at_most=512 if workers <= 8 else None)
+    yield Row(
+        f"In {workers} processes together, at most", total, "MiB", at_most=512 if workers <= 8 else None
+    )
 
 
 def measure(scratch: Path) -> Iterator[Row]:

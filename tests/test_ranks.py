@@ -56,7 +56,9 @@ def finish(players):
 
 def work(folder, env, name="work", status=0, **options):
     output = ["-o", folder] if folder else []
-    return ittprof("record", *output, compile_program("shapes.c"), "work", name, 1, env=env, status=status, **options)
+    return ittprof(
+        "record", *output, compile_program("shapes.c"), "work", name, 1, env=env, status=status, **options
+    )
 
 
 @pytest.fixture(scope="module")
@@ -140,7 +142,9 @@ def test_a_rank_that_is_killed_with_its_record(out):
 
 def test_without_a_folder_each_job_gets_one(tmp_path):
     for name in "first", "second":
-        result = mpirun("-n", 8, ITTPROF, "record", compile_program("shapes.c"), "work", name, 1, cwd=tmp_path)
+        result = mpirun(
+            "-n", 8, ITTPROF, "record", compile_program("shapes.c"), "work", name, 1, cwd=tmp_path
+        )
         assert result.returncode == 0 and len(result.stderr.splitlines()) == 1, result.stderr
         summary = json.loads(ittprof("report", "--json", cwd=tmp_path).stdout)
         assert counts(summary) == {name: 8} and ranks_of(summary) == list(range(8))
@@ -164,9 +168,20 @@ def test_a_job_whose_command_cannot_run_leaves_the_folder_free(out):
 
 def test_record_around_mpirun_and_no_record_at_all(tmp_path):
     command = [compile_program("shapes.c"), "work", "work", 1]
-    launch = mpirun("-n", 3, "-x", f"INTEL_LIBITTNOTIFY64={RUNTIME}", "-x", "ITTPROF_OUTPUT=a", *command, cwd=tmp_path)
+    launch = mpirun(
+        "-n", 3, "-x", f"INTEL_LIBITTNOTIFY64={RUNTIME}", "-x", "ITTPROF_OUTPUT=a", *command, cwd=tmp_path
+    )
     assert launch.returncode == 0
-    ittprof("record", "-o", "b", "--no-sample", *launch.args[: -len(command) - 4], *command, cwd=tmp_path, env={"ASAN_OPTIONS": "detect_leaks=0"})
+    ittprof(
+        "record",
+        "-o",
+        "b",
+        "--no-sample",
+        *launch.args[: -len(command) - 4],
+        *command,
+        cwd=tmp_path,
+        env={"ASAN_OPTIONS": "detect_leaks=0"},
+    )
     assert [ranks_of(report(folder)) for folder in tmp_path.iterdir()] == [[0, 1, 2]] * 2
 
 
@@ -179,9 +194,15 @@ STEP = {"SLURM_JOB_ID": 40, "SLURM_STEP_ID": 0, "SLURM_STEP_NUM_TASKS": 2}
         (lambda rank: {**STEP, "SLURM_PROCID": rank}, {"SLURM_STEP_ID": 1}),
         (lambda rank: {**STEP, "SLURM_PROCID": rank}, {"SLURM_RESTART_COUNT": 1}),
         (lambda rank: {**STEP, "PMI_RANK": rank, "PMI_SIZE": 2, "PMI_JOBID": "40.0"}, {"PMI_JOBID": "41.0"}),
-        (lambda rank: {**STEP, "PMIX_RANK": rank, "PMIX_NAMESPACE": "slurm.pmix.40.0"}, {"PMIX_NAMESPACE": "x"}),
+        (
+            lambda rank: {**STEP, "PMIX_RANK": rank, "PMIX_NAMESPACE": "slurm.pmix.40.0"},
+            {"PMIX_NAMESPACE": "x"},
+        ),
         # mpirun in a batch script: the second rank is on another host, under a daemon that srun started.
-        (lambda rank: {**open_mpi(rank, 2), "SLURM_PROCID": 0, **(STEP if rank else {})}, {"PMIX_NAMESPACE": "x"}),
+        (
+            lambda rank: {**open_mpi(rank, 2), "SLURM_PROCID": 0, **(STEP if rank else {})},
+            {"PMIX_NAMESPACE": "x"},
+        ),
     ],
 )
 def test_launchers(out, variables, other_job):
@@ -278,7 +299,11 @@ def mounts(tmp_path):
     folders = [tmp_path / name for name in ("server", "a", "b")]
     for folder in folders:
         folder.mkdir()
-    mounted = [view for view in folders[1:] if shutil.which("bindfs") and not run(["bindfs", "--no-allow-other", folders[0], view]).returncode]
+    mounted = [
+        view
+        for view in folders[1:]
+        if shutil.which("bindfs") and not run(["bindfs", "--no-allow-other", folders[0], view]).returncode
+    ]
     try:
         if len(mounted) < 2:
             pytest.skip("bindfs cannot mount here")
@@ -291,7 +316,13 @@ def mounts(tmp_path):
 def start_on_hosts(views, *options, **more):
     """Four ranks, of which the even ones are on one host."""
     return [
-        start_rank(views[rank % 2], open_mpi(rank, 4, local=2), *options, prefix=on_host(f"node{rank % 2}", 1000 + rank % 2), **more)
+        start_rank(
+            views[rank % 2],
+            open_mpi(rank, 4, local=2),
+            *options,
+            prefix=on_host(f"node{rank % 2}", 1000 + rank % 2),
+            **more,
+        )
         for rank in range(4)
     ]
 
@@ -320,7 +351,9 @@ def test_hosts_with_caches_of_their_own_lose_nothing(mounts):
 @pytest.mark.unsanitized
 def test_hosts_with_caches_of_their_own_count_their_losses(mounts):
     server, *views = mounts
-    players = start_on_hosts(views, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1024, 1024)))
+    players = start_on_hosts(
+        views, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1024, 1024))
+    )
     for player in players * 2:
         tell(player, "tasks 1000 work")
     finish(players)
@@ -341,7 +374,10 @@ def test_hosts_share_the_size_limit(mounts):
 
 def test_a_file_system_without_locks(out):
     """As Lustre is, unless it is mounted with `flock`."""
-    env = {"LD_PRELOAD": compile_program("ranks/no_locks.c", "-shared", "-fPIC", itt=None, sanitize=""), "ASAN_OPTIONS": "verify_asan_link_order=0"}
+    env = {
+        "LD_PRELOAD": compile_program("ranks/no_locks.c", "-shared", "-fPIC", itt=None, sanitize=""),
+        "ASAN_OPTIONS": "verify_asan_link_order=0",
+    }
 
     def running():
         summary = json.loads(ittprof("report", out, "--json", env=env).stdout)
@@ -367,7 +403,13 @@ def timed_task(process, name, milliseconds, *samples):
 
 
 def test_spreads_are_exact(out):
-    for rank, pid, length, walk in [(0, 10, 100, 1), (1, 10, 200, 2), (1, 11, 400, 4), (2, 12, 300, 8), (5, 13, 0, 0)]:
+    for rank, pid, length, walk in [
+        (0, 10, 100, 1),
+        (1, 10, 200, 2),
+        (1, 11, 400, 4),
+        (2, 12, 300, 8),
+        (5, 13, 0, 0),
+    ]:
         process = Process(pid)
         process.sample("main", 16 * MS)
         if length:
@@ -380,11 +422,18 @@ def test_spreads_are_exact(out):
     def numbers(spread):
         return [spread[key] / MS for key in ("min_ns", "mean_ns", "max_ns")] + [spread["max_rank"]]
 
-    solve, walk, main = spreads(summary, "tasks")["solve"], *map(spreads(summary, "functions").get, ("walk", "main"))
+    solve, walk, main = spreads(summary, "tasks")["solve"], *map(
+        spreads(summary, "functions").get, ("walk", "main")
+    )
     assert (solve["ranks"], numbers(solve["total"])) == (3, [0, 250, 600, 1])
     assert (numbers(walk["self"]), numbers(walk["total"])) == ([0, 32, 64, 1], [0, 35.75, 70, 1])
     assert (main["ranks"], numbers(main["self"])) == (4, [16, 20, 32, 1])
-    assert [(row["rank"], row["work_ns"] / MS) for row in summary["ranks"]["each"]] == [(0, 116), (1, 632), (2, 316), (5, 16)]
+    assert [(row["rank"], row["work_ns"] / MS) for row in summary["ranks"]["each"]] == [
+        (0, 116),
+        (1, 632),
+        (2, 316),
+        (5, 16),
+    ]
 
 
 @pytest.mark.parametrize(
@@ -405,4 +454,6 @@ def test_the_slow_rank_is_not_one_that_waits(out, times, meeting, waits_in, slow
         timed_task(process, meeting, wait, *([(f"main {waits_in}", wait)] if waits_in else []))
         write_rank(process, out, rank)
     assert report(out)["ranks"]["slow_rank"] == slow
-    assert (f"The slow rank is {slow}," if slow is not None else "No rank stands out") in ittprof("report", out).stdout
+    assert (f"The slow rank is {slow}," if slow is not None else "No rank stands out") in ittprof(
+        "report", out
+    ).stdout

@@ -8,7 +8,7 @@ import struct
 import pytest
 from cluster import mpi_report, mpirun, open_mpi, write_rank
 from forge import PARTIAL, REAL, UNSAMPLED, Process
-from support import ITTPROF, compile_program, counts, ittprof, report, run, strict_json
+from support import ITTPROF, RUNTIME, SANITIZE, compile_program, counts, ittprof, report, run, strict_json
 
 VIEWS = "--json --tree --top-down --bottom-up --lines".split()
 
@@ -33,9 +33,12 @@ def real(tmp_path_factory):
     commands = [[api, name] for name in scenarios]
     commands += [["sh", "-c", '"$0" 0.03; "$0" 0.02', split], [compile_program("profile/inlined.cpp")]]
     commands += [["sh", "-c", 'for s; do "$0" $s; done', api, *scenarios]]
-    memory = [["--memory=all", compile_program("memory/arrays.c", sanitize="")]] * 2
+    commands = [["--", *command] for command in commands]
+    if not SANITIZE:  # which has an allocator of its own
+        arrays = compile_program("memory/arrays.c", RUNTIME, f"-Wl,-rpath,{RUNTIME.parent}")
+        commands += [["--memory=all", arrays], ["--memory", arrays]]
     for rank, command in enumerate(commands):
-        ittprof("record", "-o", folder, "--", *command, env=open_mpi(rank, 99))
+        ittprof("record", "-o", folder, *command, env=open_mpi(rank, 99))
     return folder
 
 
@@ -49,6 +52,7 @@ def test_real_ranks(real, options):
     if not options:
         assert all(summary[key] for key in "counters histograms metadata allocators sync jit tree".split())
         assert_same(real, "--top", 0)
+        assert SANITIZE or strict_json(assert_same(real, *VIEWS, "--metric", "touched"))["memory"]
 
 
 @pytest.mark.timely
@@ -108,11 +112,11 @@ def test_ties_and_real_weights(forged, metric):
 
 
 def test_small_weights_outlive_large_ones(out):
-    for rank, weight in enumerate([2.0**70, 0.0, -(2.0**70), 1024.5, 3.0]):
+    for rank, weight in enumerate([2.0**70, 3.0, -(2.0**70), 0.0, 1024.0]):
         process = Process()
         process.sample("main", bits(weight), name=process.string("energy"), variant=REAL)
         write_rank(process, out, rank)
-    assert strict_json(assert_same(out, "--json", "--metric", "energy"))["samples"]["total"] == 1027.5
+    assert strict_json(assert_same(out, "--json", "--metric", "energy"))["samples"]["total"] == 1027
 
 
 def test_more_problems_than_are_listed(out):
