@@ -12,7 +12,7 @@ FEW, MANY = 512, 4096
 
 def record_ranks(program: Path, folder: Path, ranks: range, tasks: int) -> float:
     """The CPU time of a rank, with its `record`."""
-    job = {"OMPI_COMM_WORLD_SIZE": MANY, "PMIX_NAMESPACE": "bench"}
+    job: dict[str, Any] = {"OMPI_COMM_WORLD_SIZE": MANY, "PMIX_NAMESPACE": "bench"}
     command = [ITTPROF, "record", "-o", folder, "--rate", 2000, program, tasks]
     return sum(run(command, OMPI_COMM_WORLD_RANK=rank, **job).cpu for rank in ranks) / len(ranks)
 
@@ -32,7 +32,8 @@ def cores(program: Path, folder: Path) -> Iterator[Row]:
         command = ["taskset", "-c", ",".join(map(str, allowed[:count])), ITTPROF, "report", folder]
         return run(command, quiet=True).wall * 1e3
 
-    one, two = map(min, zip(*((on(1), on(2)) for _ in range(7))))
+    turns = [(on(1), on(2)) for _ in range(7)]
+    one, two = min(turn[0] for turn in turns), min(turn[1] for turn in turns)
     yield Row("`report` on 64 ranks of a million tasks, one core", one, "ms", two, "two:", at_least=1.7)
 
 

@@ -33,6 +33,10 @@ def real(tmp_path_factory):
     commands = [[api, name] for name in scenarios]
     commands += [["sh", "-c", '"$0" 0.03; "$0" 0.02', split], [compile_program("profile/inlined.cpp")]]
     commands += [["sh", "-c", 'for s; do "$0" $s; done', api, *scenarios]]
+    commands += [[compile_program("itt/histogram_long.c")]] * 2
+    commands += [
+        [compile_program("clients/omp.c", "-fopenmp", itt=None, compiler="clang-14", sanitize="")]
+    ] * 2
     commands = [["--", *command] for command in commands]
     if not SANITIZE:  # which has an allocator of its own
         arrays = compile_program("memory/arrays.c", RUNTIME, f"-Wl,-rpath,{RUNTIME.parent}")
@@ -50,7 +54,8 @@ def test_real_ranks(real, options):
     summary = strict_json(assert_same(real, *VIEWS, *options.split()))
     assert summary["tasks"] and summary["ranks"]["count"] >= 9
     if not options:
-        assert all(summary[key] for key in "counters histograms metadata allocators sync jit tree".split())
+        parts = "counters histograms metadata allocators sync openmp jit tree".split()
+        assert [part for part in parts if not summary[part]] == []
         assert_same(real, "--top", 0)
         assert SANITIZE or strict_json(assert_same(real, *VIEWS, "--metric", "touched"))["memory"]
 

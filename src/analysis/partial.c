@@ -222,6 +222,7 @@ static void put_code(struct wire *wire, const struct summary *summary)
     WIRE_PUT(wire, summary->code.count);
     ARRAY_EACH (row, summary->code) {
         WIRE_PUT(wire, *row);
+        wire_put_text(wire, row->host);
         WIRE_PUT(wire, *row->range);
         wire_put_text(wire, row->range->name);
         wire_put_text(wire, row->range->source);
@@ -237,6 +238,7 @@ static void merge_code(struct wire *wire, struct summary *summary)
     {
         struct code_row *row = ARRAY_ADD(summary->code);
         *row = WIRE_GET(wire, struct code_row);
+        row->host = wire_get_text(wire);
         struct code_range sent = WIRE_GET(wire, struct code_range),
                           *range = pool_get(wire->pool, (sent.host ? 2 : 1) * sizeof *range);
         *range = (struct code_range){sent.start,

@@ -47,6 +47,8 @@ struct openmp_row {
 
 struct code_row {
     uint32_t pid;
+    int32_t rank;
+    const struct text *host;
     const struct code_range *range;
 };
 

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "cli/report.h"
+#include "host/terminal.h"
 #include "os/clock.h"
 
 enum tag { TAG_ORDER = 1, TAG_ANSWER, TAG_BYTES, TAG_END };
@@ -91,7 +92,7 @@ static int lead(const struct team *team, int count, char **arguments)
                                           "Show where the time went, with the files divided among MPI ranks",
                                           .program = "ittprof-mpi report"};
     const char *first = count > 1 ? arguments[1] : "";
-    setenv("TERM", "dumb", 1);
+    terminal_ignore();
     if (strcmp(first, "--version") == 0)
         return puts("ittprof-mpi " ITTPROF_VERSION) < 0;
     if (strcmp(first, "--help") == 0 || strcmp(first, "-h") == 0)
