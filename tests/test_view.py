@@ -1,16 +1,19 @@
 """`ittprof view`: what the file holds, and then the page in a browser."""
 
 import collections
+import random
 import re
 import resource
 import shlex
+import struct
+import sys
 import time
 
 import packages
 import pytest
 from browser import Browser
 from folded import folded
-from forge import Process, two_processes
+from forge import REAL, Process, two_processes
 from support import BUILD, TESTS, collect, compile_program, ittprof, package, play, report, strict_json
 
 MS = 1_000_000
@@ -480,6 +483,38 @@ def test_without_tasks_or_samples_or_anything(browser, tmp_path):
     ittprof("record", "-o", tmp_path / "nothing", "--no-sample", "--", "true")
     assert sections(tmp_path / "nothing") == ["answer"]
     assert "no process made an ITT call" in text(browser, "#problems")
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_odd_times_and_values(browser, out, seed):
+    chooser, process = random.Random(seed), Process()
+    reals = [0.0, -1.5, 1e-300, sys.float_info.max, -sys.float_info.max, float("nan"), float("inf")]
+
+    def whole():
+        return chooser.choice([0, 1, 2**31, 2**62, 2**63, 2**64 - 1, chooser.randrange(2**40)])
+
+    def real():
+        return struct.unpack("<Q", struct.pack("<d", chooser.choice(reals)))[0]
+
+    def at():
+        return {"at_ns": whole()} if seed % 2 and chooser.random() < 0.3 else {}
+
+    acts = [
+        lambda: process.add(16, name=process.string(chooser.choice(["a", "b", ""])), **at()),
+        lambda: process.add(20, **at()),
+        lambda: process.add(chooser.choice([95, 97, 98]), address=8, **at()),
+        lambda: process.add(67, name=process.string("whole"), value=whole(), variant=2, **at()),
+        lambda: process.add(67, name=process.string("real"), value=real(), variant=8, **at()),
+        lambda: process.sample("main f", whole(), **at()),
+        lambda: process.sample(chooser.choice("fg"), real(), name=process.string("energy"), variant=REAL),
+    ]
+    for _ in range(200 >> seed // 2 * 2):
+        process.tid = chooser.randrange(10, 13)
+        chooser.choice(acts)()
+    browser.open(view(process.write(out)))
+    for place in range(len(browser.each("#flame .choice button"))):
+        browser("click", f"#flame .choice button >> nth={place}")
+    assert not re.search("NaN|undefined|null", browser("innerHTML", "main"))
 
 
 def test_problems_come_first(browser, out):

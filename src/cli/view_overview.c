@@ -1,4 +1,5 @@
 /* The page's threads and counters over time. */
+#include <math.h>
 #include <stdio.h>
 
 #include "cli/view.h"
@@ -90,7 +91,8 @@ static void write_others(const struct view *view, struct json *json)
 static void write_level(struct json *json, double value)
 {
     char digits[NUMBER_ROOM];
-    snprintf(digits, sizeof digits, "%.10g", value);
+    /* The largest doubles would round to infinity. */
+    snprintf(digits, sizeof digits, "%.*g", fabs(value) < 1e308 ? 10 : 17, value);
     json_raw(json, NULL, text_of(digits));
 }
 

@@ -26,9 +26,9 @@ function seriesStrip(series) {
     const values = series.bins.flat();
     const [least, most] = [Math.min(...values), Math.max(...values)];
     const floor = Math.min(0, least);
+    const halfRange = Math.max(0, most) / 2 - floor / 2 || 1; // the whole may be too large for a number
     /** @param {number} value */
-    const level = (value) =>
-        Math.round((95 * (value / 2 - floor / 2)) / (Math.max(0, most) / 2 - floor / 2 || 1));
+    const level = (value) => Math.round(95 * ((value / 2 - floor / 2) / halfRange));
     const bands = series.bins.map(([low, high = low]) =>
         low === undefined ? null : [level(low), level(high ?? low) + 5],
     );

@@ -124,6 +124,17 @@ export function omitted(rows) {
 }
 
 /**
+ * The rows that pass the test, with as many omitted as before.
+ * @param {Row[]} rows
+ * @param {(row: Row) => boolean} test
+ */
+export function rowsWhere(rows, test) {
+    const passed = rows.filter(test);
+    omissions.set(passed, omitted(rows));
+    return passed;
+}
+
+/**
  * The task for an item of a path or a lane, unless it is FOLDED or not in the table.
  * @param {number} item
  * @returns {Task | undefined}

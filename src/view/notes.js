@@ -40,7 +40,9 @@ export function notesSection() {
     ];
     const lines = counts.filter(([count]) => count).map(([count, what]) => `${what}: ${showNumber(count)}`);
     if (page.nesting_dropped)
-        lines.push("Tasks nest in too many ways to keep them all, so the flame graph may have some as outermost.");
+        lines.push(
+            "Tasks nest in too many ways to keep them all, so the flame graph may have some as outermost.",
+        );
     const items = lines.map((line) => html("li", {}, line));
     return lines.length ? section("notes", "Notes", [], html("ul", {}, ...items)) : null;
 }

@@ -1,6 +1,6 @@
 // The sections that are tables of the report and nothing more.
 import { namedLabel } from "./counters.js";
-import { report } from "./data.js";
+import { report, rowsWhere } from "./data.js";
 import { hint, html, section } from "./dom.js";
 import { Table } from "./table.js";
 import { showBytes, showCounted, showNumber, showTime } from "./units.js";
@@ -40,7 +40,8 @@ export function waitsSection() {
     return listingSection("waits", "Waits", [
         {
             title: "Waits",
-            rows: report.sync,
+            // An address that nobody named or waited on says nothing.
+            rows: rowsWhere(report.sync, (row) => row.waits || !row.name.startsWith("0x")),
             columns: [
                 nameColumn("Object"),
                 plainColumn("Type", "type", "text minor"),

@@ -37,7 +37,7 @@ export function showNumber(number) {
  * @param {number} whole
  */
 export function showShare(part, whole) {
-    return whole ? `${((100 * part) / whole).toFixed(1)}%` : "–";
+    return Number.isFinite(part / whole) ? `${(100 * (part / whole)).toFixed(1)}%` : "–";
 }
 
 /**
