@@ -173,7 +173,7 @@ def test_the_limit(compare, limit, status):
         Run().tasks("a", *[10] * 50), Run().tasks("a", *[12] * 50), "--fail-above", limit, status=status
     )
     assert result["gate"]["passed"] == (not status) and result["tasks"][0]["fails"] == bool(status)
-    assert ("task a: +20.0%" in result["stderr"]) == bool(status)
+    assert ("task [app] a: +20.0%" in result["stderr"]) == bool(status)
 
 
 def test_more_calls_are_a_loss_and_a_gain_is_none(compare):
@@ -219,6 +219,27 @@ def test_the_gate_leaves_out_stalls_on_top_of_a_loss(compare):
     old, new = (Run(True, 500).tasks("a", *[ms] * 200, cpu=cpu) for ms, cpu in ((20, 20), (90, 28)))
     assert verdicts(compare(old, new, "--fail-above", "35", status=1)) == {"a": "slower"}
     assert "busy machine" in compare(old, new, "--fail-above", "45")["stderr"]
+
+
+def test_samples_that_fell_in_step_with_the_ticks_prove_nothing(compare):
+    """As for oneDNN on a full machine: the quick spans are alike, and one run's samples missed them."""
+    old = Run(True, 900).tasks("a", *[0.6, 0.6, 16] * 33).work("main sched_yield", 900)
+    new = Run(True, 900).work("main sched_yield", 900)
+    for step in range(33):
+        new.tasks("a", 0.6, 0.6).tasks("a", 22, cpu=3 * (step % 2))
+    assert verdicts(compare(old, new, *GATE)) == {"a": "unsure"}
+
+
+def test_one_delay_of_many_open_spans_is_one_delay(compare):
+    def threads(ms):
+        forged = Run(preemptions=0)
+        for forged.tid in range(20, 60):
+            forged.now = 0
+            forged.tasks("a", ms)
+        return forged
+
+    assert verdicts(compare(threads(2), threads(5), *GATE)) == {"a": "noise"}
+    assert verdicts(compare(threads(2), threads(9), *GATE, status=1)) == {"a": "slower"}
 
 
 def test_one_long_call_shows_by_its_cpu_time(compare):

@@ -16,7 +16,7 @@ import unicodedata
 
 import pytest
 from forge import Process, two_processes
-from support import BUILD, ITTPROF, ROOT, TESTS, collect, compile_program, environment, ittprof, report, run
+from support import BUILD, ITTPROF, TESTS, collect, compile_program, environment, ittprof, report, run
 
 COLOUR = re.compile(r"\x1b\[\d+m")
 COMMANDS = re.findall(r"^  (\w+)  ", ittprof("--help").stdout, re.M)

@@ -90,9 +90,12 @@ static void compare_spans(struct diff *diff)
     size_t mattering = 0;
     ARRAY_EACH (pair, list) {
         struct diff_row *row = ARRAY_ADD(diff->spans);
-        for (int side = OLD; side <= NEW; side++)
-            row->spans[side] =
-                pair->index[side] == NO_MATCH ? NULL : &diff->sides[side].spans.items[pair->index[side]];
+        for (int side = OLD; side <= NEW; side++) {
+            if (pair->index[side] == NO_MATCH)
+                continue;
+            row->spans[side] = &diff->sides[side].spans.items[pair->index[side]];
+            row->label = row->spans[side]->label;
+        }
         mattering += row->spans[OLD] && row->spans[NEW] &&
                      judge_time_matters(MAX(row->spans[OLD]->total, row->spans[NEW]->total));
     }
@@ -106,7 +109,7 @@ static void compare_spans(struct diff *diff)
         struct series *before = row->spans[OLD], *after = row->spans[NEW];
         row->change = judge_spans(&judge, before, after);
         row->gated = gated && before && after && !is_wait(after->label);
-        if (diff_label(row)->kind == KIND_TASK)
+        if (row->label->kind == KIND_TASK)
             task_sum_add(&sum, &row->change, before ? before->self : 0, after ? after->self : 0);
     }
     diff->all_spans = (struct diff_row){judge_task_sum(&sum), .gated = gated};
@@ -126,7 +129,7 @@ static void doubt_cpu(struct diff *diff, double gain)
     if (sum->verdict != VERDICT_NOISE && !change_is_confirmed(sum, gain))
         sum->verdict = VERDICT_UNSURE;
     ARRAY_EACH (row, diff->functions) {
-        if (row->change.verdict != VERDICT_NOISE && place_spins(diff_place(row)))
+        if (row->change.verdict != VERDICT_NOISE && place_spins(row->place))
             row->change.verdict = VERDICT_UNSURE;
         row->gated &= row->change.verdict != VERDICT_MORE || change_is_confirmed(&row->change, gain);
     }
@@ -139,9 +142,12 @@ static void compare_functions(struct diff *diff)
     size_t mattering = 1; /* the sum */
     ARRAY_EACH (pair, list) {
         struct diff_row *row = ARRAY_ADD(diff->functions);
-        for (int side = OLD; side <= NEW; side++)
-            row->functions[side] =
-                pair->index[side] == NO_MATCH ? NULL : &diff->sides[side].functions.items[pair->index[side]];
+        for (int side = OLD; side <= NEW; side++) {
+            if (pair->index[side] == NO_MATCH)
+                continue;
+            row->functions[side] = &diff->sides[side].functions.items[pair->index[side]];
+            row->place = row->functions[side]->place;
+        }
         mattering += judge_weight_matters(old, self_of(row->functions[OLD])) ||
                      judge_weight_matters(new, self_of(row->functions[NEW]));
     }

@@ -10,6 +10,11 @@ struct diff_row {
         struct series *spans[2];
         const struct place_row *functions[2];
     };
+    /* As the new recording has it, or else the old. */
+    union {
+        const struct label *label;
+        const struct place *place;
+    };
     bool gated; /* growth here is the program's doing */
 };
 
@@ -31,14 +36,3 @@ void diff_free(struct diff *diff);
 
 /* Whether the row grew beyond the noise, and by more than `percent`. */
 bool diff_row_exceeds(const struct diff_row *row, double percent);
-
-/* As the new recording has it, or else the old. */
-static inline const struct label *diff_label(const struct diff_row *row)
-{
-    return row->spans[row->spans[NEW] ? NEW : OLD]->label;
-}
-
-static inline const struct place *diff_place(const struct diff_row *row)
-{
-    return row->functions[row->functions[NEW] ? NEW : OLD]->place;
-}

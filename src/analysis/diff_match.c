@@ -40,7 +40,7 @@ static void pair_up(candidates *old, candidates *new, uint32_t *matches, bool *t
     }
     ARRAY_EACH (candidate, *new) {
         struct waiting *waiting = map_find(&keys, &candidate->key);
-        if (!waiting || !waiting->first_plus_one)
+        if (!waiting || waiting->first_plus_one - 1 >= old->count) /* none is left */
             continue;
         matches[candidate->index] = old->items[waiting->first_plus_one - 1].index;
         taken[matches[candidate->index]] = true;

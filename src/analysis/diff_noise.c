@@ -13,7 +13,7 @@ enum {
     FEWEST_PARTS = 5,
     FEWEST_SAMPLES = 6,            /* fewer cannot pass any limit */
     TIME_SLICE = 5 * MILLISECOND,  /* any row may lose one */
-    SHORT_SPAN = MILLISECOND,      /* many of these end within their slice, however busy the machine */
+    SHORT_SPAN = TIME_SLICE / 2,   /* many of these end within their slice, however busy the machine */
     PREEMPTION = 20 * MILLISECOND, /* a few slices of other programs */
 };
 
@@ -21,6 +21,7 @@ static const double false_alarms = 0.01;
 static const double drift = 0.05; /* of a machine's speed between runs, which no single run shows */
 static const double few_spans_drift = 0.25;
 static const double idle_share = 0.1; /* a span with less CPU time than this is not waiting for a core */
+static const double spin_doubt = 0.25;
 static const double regular_spread = 1.05;
 
 /* The chance of lying more than `t` from zero: under Student's distribution, which is a finite series for
@@ -70,6 +71,14 @@ double change_percent(const struct change *change)
 static double least_time_noise(long double old, long double new)
 {
     return drift * (double)fminl(old, new) + TIME_SLICE;
+}
+
+/* One delay lengthens all the spans that are open. */
+static double least_span_noise(const struct series *old, const struct series *new)
+{
+    const struct series *longer = new->total > old->total ? new : old;
+    double at_once = (double)longer->total / fmax((double)longer->last - (double)longer->first, 1);
+    return least_time_noise(old->total, new->total) + fmax(at_once - 1, 0) * TIME_SLICE;
 }
 
 static enum verdict direction(const struct change *change)
@@ -138,9 +147,9 @@ static double noise_of_spans(const struct judge *judge, const struct change *cha
 {
     size_t parts = MIN(MIN(old->durations.count, new->durations.count), MOST_PARTS);
     if (parts < FEWEST_PARTS)
-        return few_spans_drift * (double)MIN(old->total, new->total) + 2 * TIME_SLICE;
-    double noise = compare_parts(judge, old, new, BY_MEAN, parts).reach,
-           least = least_time_noise(old->total, new->total);
+        return (few_spans_drift - drift) * (double)MIN(old->total, new->total) + TIME_SLICE +
+               least_span_noise(old, new);
+    double noise = compare_parts(judge, old, new, BY_MEAN, parts).reach, least = least_span_noise(old, new);
     struct interval logs = compare_parts(judge, old, new, BY_LOG, parts);
     double typical = (double)old->total * (exp2(logs.middle) - 1);
     if (fabs(logs.middle) > logs.reach && fabs(typical) > least && change_is_confirmed(change, typical))
@@ -159,7 +168,7 @@ static bool quick_spans_confirm(const struct change *change, struct series *old,
 {
     double before = (double)old->durations.count * quartile(old, 1),
            after = (double)new->durations.count *quartile(new, 1);
-    return change_is_confirmed(change, (double)old->total * (after / before - 1));
+    return change_is_confirmed(change, after - before);
 }
 
 /* A busy machine stretches all long spans, unless they sleep, and then they are all alike. */
@@ -180,27 +189,39 @@ static double beyond(double amount, double noise)
     return copysign(fmax(fabs(amount) - noise, 0), amount);
 }
 
-/* All CPU time is measured exactly, so only the share that spun is left to chance. */
+/* All CPU time is measured exactly, so only the share that spun is in doubt. Threads that take turns on a
+ * core fall in step with the kernel's ticks, which then see far more or less of it than chance would. */
 double judge_work(const struct judge *judge)
 {
     const struct diff_side *old = judge->old, *new = judge->new;
+    double before = (double)old->cpu->total - old->working_cpu,
+           after = (double)new->cpu->total - new->working_cpu;
     return beyond(new->working_cpu - old->working_cpu,
-                  sampling_noise(judge, old->cpu->total - old->working_cpu,
-                                 new->cpu->total - new->working_cpu, cpu_grain(judge)));
+                  sampling_noise(judge, before, after, cpu_grain(judge)) + spin_doubt * fmin(before, after));
+}
+
+/* In the same way the ticks may miss up to one sample's worth of every span. */
+static double cpu_missed(const struct judge *judge, struct series *old, struct series *new)
+{
+    struct series *less = old->cpu < new->cpu ? old : new;
+    return (double)less->durations.count * fmin(quartile(less, 1), cpu_grain(judge));
 }
 
 /* Spans with little CPU time of their own may have waited for other threads, so for them all of it counts. */
 static bool cpu_confirms_or_is_idle(const struct judge *judge, const struct change *change,
-                                    const struct series *old, const struct series *new)
+                                    struct series *old, struct series *new)
 {
     double little = idle_share * (double)MAX(old->total, new->total), grain = cpu_grain(judge);
     if (fmax(old->cpu, new->cpu) < little)
-        return fmax(judge->old->working_cpu, judge->new->working_cpu) < little ||
-               change_is_confirmed(change, judge_work(judge));
+        return fmaxl(judge->old->cpu->total, judge->new->cpu->total) < little ||
+               change_is_confirmed(
+                   change, beyond(judge_work(judge),
+                                  least_time_noise(judge->old->working_cpu, judge->new->working_cpu)));
     /* Samples come at a steady pace, so a long span has at most one too many or too few. */
     double doubtful =
         fmin(old->cpu + new->cpu, grain * (double)(old->durations.count + new->durations.count));
-    return change_is_confirmed(change, beyond(new->cpu - old->cpu, 2 * sqrt(doubtful * grain)));
+    return change_is_confirmed(
+        change, beyond(new->cpu - old->cpu, 2 * sqrt(doubtful * grain) + cpu_missed(judge, old, new)));
 }
 
 /* Whether waiting for a core could have made the change. */
@@ -219,12 +240,12 @@ static bool may_be_stall(const struct judge *judge, const struct change *change,
     return preemptions != PREEMPTIONS_UNKNOWN || !quick_spans_confirm(change, old, new);
 }
 
-/* Infinite unless both were sampled. */
-static double noise_of_cpu(const struct judge *judge, const struct series *old, const struct series *new)
+/* Infinite unless both were sampled, and differ. */
+static double noise_of_cpu(const struct judge *judge, struct series *old, struct series *new)
 {
-    if (judge->old->cpu_grain == 0 || judge->new->cpu_grain == 0)
+    if (judge->old->cpu_grain == 0 || judge->new->cpu_grain == 0 || old->cpu == new->cpu)
         return INFINITY;
-    return fmax(sampling_noise(judge, old->cpu, new->cpu, cpu_grain(judge)),
+    return fmax(sampling_noise(judge, old->cpu, new->cpu, cpu_grain(judge)) + cpu_missed(judge, old, new),
                 least_time_noise(old->cpu, new->cpu));
 }
 
@@ -241,7 +262,7 @@ struct change judge_spans(const struct judge *judge, struct series *old, struct 
     bool by_cpu = fabs(gain) > cpu_noise && (gain > 0) == (change.new > change.old);
     change.noise = noise_of_spans(judge, &change, old, new);
     if (by_cpu)
-        change.noise = fmin(change.noise, fmax(cpu_noise, least_time_noise(change.old, change.new)));
+        change.noise = fmin(change.noise, fmax(cpu_noise, least_span_noise(old, new)));
     change.verdict = direction(&change);
     if (change.verdict == VERDICT_NOISE || !may_be_stall(judge, &change, old, new))
         return change;

@@ -85,6 +85,8 @@ static void take_span(void *context, const struct span *span, const struct track
         batch->logs += rough_log(duration);
     }
     series->label = label;
+    series->first = count ? MIN(series->first, span->begin) : span->begin;
+    series->last = count ? MAX(series->last, span->end) : span->end;
     series->total += counted;
     series->self += duration - MIN(duration, (uint64_t)span->children);
     side->unfinished += span->unfinished;

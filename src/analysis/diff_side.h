@@ -16,7 +16,8 @@ struct batch {
 struct series {
     const struct label *label;
     uint64_t total, self;
-    double cpu; /* sampled inside them, but for spinning */
+    int64_t first, last; /* begin and end */
+    double cpu;          /* sampled inside them, but for spinning */
     struct durations durations;
     /* In the order of reading, 2^shift spans to a batch. A lone span has no batches. */
     struct batch *batches;

@@ -18,7 +18,7 @@ struct option_spec {
     const char *(*parse)(const char *text, void *place);
     void *place;
     const char *examples; /* such a list to complete, where the parser has none */
-    bool is_filter;
+    const char *group;    /* the heading that it is listed under, or NULL */
 };
 
 typedef int option_inspector(const struct option_spec *options, void *context);

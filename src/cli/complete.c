@@ -75,14 +75,15 @@ static int complete_command(const struct option_spec *options, void *context)
         const struct option_spec *option = is_option ? find_option(options, word) : NULL;
         if (!is_option && runs_command)
             return printf("command %d\n", i + 1) < 0;
-        if (last && is_option && strchr(word, '='))
+        bool joined = is_option && strchr(word, '=');
+        if (option && option_needs_value(option) && !joined && !last)
+            joined = last = ++i == request->count - 1; /* the next word is its value */
+        if (last && joined)
             offer_value(option);
         else if (last && is_option)
             offer_options(options);
         else if (last)
             offer_argument(request->command->arguments, arguments, options);
-        else if (option && option_needs_value(option) && !strchr(word, '=') && ++i == request->count - 1)
-            offer_value(option);
         options_over |= strcmp(word, "--") == 0;
         arguments += !is_option;
     }

@@ -45,35 +45,38 @@ static const char *why_not_judged(struct diff *diff)
     return any_gated(&diff->functions) ? NULL : "the recordings have no task or function in common";
 }
 
+static void name_failure(const struct comparison *comparison, const struct diff_row *row, bool is_span)
+{
+    const struct diff *diff = &comparison->diff;
+    const struct metric *metric = diff->sides[NEW].metric;
+    char *name;
+    if (row == &diff->all_spans)
+        name = format_string("time in tasks");
+    else if (row == &diff->all_functions)
+        name = format_string("%s", metric->index ? metric->name->data : "CPU time");
+    else if (is_span)
+        name = format_string("%s [%s] %s", kind_name(row->label->kind), row->label->domain->data,
+                             row->label->name->data);
+    else
+        name = format_string("function %s", row->place->function->data);
+    say("above %g%%: %.200s: %s", comparison->limit, name,
+        row->change.old == 0 ? "from nothing" : show_change(&row->change).text);
+    free(name);
+}
+
 /* Counts the rows above the limit, and says which the first `named` are. */
 static size_t count_failures(const struct comparison *comparison, size_t named)
 {
     const struct diff *diff = &comparison->diff;
-    const struct {
-        const struct diff_row *rows;
-        size_t count;
-        const char *name;
-    } groups[] = {{&diff->all_spans, 1, "the time in all tasks"},
-                  {diff->spans.items, diff->spans.count},
-                  {&diff->all_functions, 1, diff->sides[NEW].metric->name->data},
-                  {diff->functions.items, diff->functions.count}};
+    const diff_rows groups[] = {{(struct diff_row *)&diff->all_spans, 1},
+                                diff->spans,
+                                {(struct diff_row *)&diff->all_functions, 1},
+                                diff->functions};
     size_t count = 0;
     for (size_t group = 0; group < COUNT_OF(groups); group++)
-        for (size_t i = 0; i < groups[group].count; i++) {
-            const struct diff_row *row = &groups[group].rows[i];
-            if (!diff_row_exceeds(row, comparison->limit) || count++ >= named)
-                continue;
-            bool is_span = groups[group].rows == diff->spans.items, is_sum = groups[group].name;
-            say("above %g%%: %s%s%.200s: %s", comparison->limit,
-                is_sum    ? ""
-                : is_span ? kind_name(diff_label(row)->kind)
-                          : "function",
-                is_sum ? "" : " ",
-                is_sum    ? groups[group].name
-                : is_span ? diff_label(row)->name->data
-                          : diff_place(row)->function->data,
-                row->change.old == 0 ? "from nothing" : show_change(&row->change).text);
-        }
+        ARRAY_EACH (row, groups[group])
+            if (diff_row_exceeds(row, comparison->limit) && count++ < named)
+                name_failure(comparison, row, groups[group].items == diff->spans.items);
     return count;
 }
 

@@ -64,7 +64,7 @@ static void write_spans(struct json *json, const struct comparison *comparison)
     struct amounts amounts = amounts_of(&diff->sides[NEW], diff->sides[NEW].cpu);
     write_sum(json, "all_tasks", comparison, &amounts, &diff->all_spans);
     JSON_ROWS (json, "tasks", row, diff->spans) {
-        report_json_label(json, diff_label(row));
+        report_json_label(json, row->label);
         write_change(json, comparison, &amounts, row);
         for (int side = OLD; side <= NEW; side++) {
             const struct series *series = row->spans[side];
@@ -90,8 +90,8 @@ static void write_functions(struct json *json, const struct comparison *comparis
     else
         json_raw(json, "all_functions", TEXT("null"));
     JSON_ROWS (json, "functions", row, diff->functions) {
-        json_text(json, "name", *diff_place(row)->function);
-        json_text(json, "module", *diff_place(row)->module);
+        json_text(json, "name", *row->place->function);
+        json_text(json, "module", *row->place->module);
         write_change(json, comparison, &amounts, row);
         for (int side = OLD; side <= NEW; side++) {
             const struct place_row *function = row->functions[side];

@@ -88,7 +88,7 @@ static void print_spans(const struct comparison *comparison, struct output *outp
                      show_count(new).text);
         add_change(&table, &row->change, comparison->diff.sides[NEW].cpu);
         table_number(&table, counts);
-        report_add_label(&table, diff_label(row), 0);
+        report_add_label(&table, row->label, 0);
     }
     table_print(&table, output);
 }
@@ -103,8 +103,8 @@ static void print_functions(const struct comparison *comparison, struct output *
         if ((row->change.old == 0 && row->change.new == 0) || !next_row(&table, comparison))
             continue;
         add_change(&table, &row->change, new->metric);
-        table_text(&table, *diff_place(row)->module);
-        table_text(&table, *diff_place(row)->function);
+        table_text(&table, *row->place->module);
+        table_text(&table, *row->place->function);
     }
     table_print(&table, output);
     free(title);

@@ -68,8 +68,8 @@ int help_options(const struct command *command, const struct option_spec *option
         free(term);
     }
     for (const struct option_spec *option = options; option->name; option++) {
-        if (option->is_filter && (option == options || !option[-1].is_filter))
-            print_title(&output, "Filters");
+        if (option > options && option->group != option[-1].group)
+            print_title(&output, option->group);
         char *term = option_term(option);
         print_term(&output, term, width, option->help);
         free(term);

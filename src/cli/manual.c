@@ -84,7 +84,7 @@ static void write_syntax(struct output *output, char *text)
 static void write_options(struct output *output, const struct option_spec *options, bool filters)
 {
     for (const struct option_spec *option = options; option->name; option++) {
-        if (option->is_filter != filters || !option->parse)
+        if (!option->group == filters || !option->parse)
             continue;
         output_text(output, TEXT(".TP\n"));
         char *term = option_term(option);
@@ -105,12 +105,12 @@ static int write_command(const struct option_spec *options, void *context)
     output_format(output, ".SS %s\n", command->name);
     write_syntax(output, format_string("ittprof %s %s", command->name, command->arguments));
     char *summary =
-        format_string("%s.%s", command->summary, last->is_filter ? " It takes the filters below." : "");
+        format_string("%s.%s", command->summary, last->group ? " It takes the filters below." : "");
     output_text(output, TEXT(".PP\n"));
     write_text(output, summary, false);
     free(summary);
     write_options(output, options, false);
-    if (last->is_filter)
+    if (last->group)
         manual->filtered = options;
     /* A table lasts while its command runs, so the next command runs inside this one. */
     if (manual->command->name)

@@ -122,7 +122,7 @@ static size_t gather(struct option_spec *all, const struct option_spec *own, str
         };
         for (size_t i = 0; i < COUNT_OF(filters); i++) {
             all[count] = filters[i];
-            all[count++].is_filter = true;
+            all[count++].group = "Filters";
         }
     }
     all[count] = (struct option_spec){0};
