@@ -184,6 +184,23 @@ def test_many_threads_are_folded(out):
     assert sum(lane["task_ns"] for lane in data["lanes"]) == sum(row["self_ns"] for row in summary["tasks"])
 
 
+def test_workers_make_the_same_page(out):
+    for pid in range(1, 41):
+        process = Process(pid)
+        for _ in range(pid):
+            process.begin("step")
+            process.add(67, name=process.string("level"), value=pid, variant=1, serial=process.now)
+            process.sample("main work", MS)
+            process.end()
+        process.write(out)
+    (summary, alone), (_, shared) = (contents(view(out, "--jobs", jobs)) for jobs in (1, 5))
+    assert [lane.get("pid") for lane in alone["lanes"]] == [*range(9, 41), None]
+    assert {**shared, "lanes": None} == {**alone, "lanes": None}
+    for ours, theirs in zip(alone["lanes"], shared["lanes"], strict=True):
+        assert {**ours, "bins": None} == {**theirs, "bins": None}
+        assert sum(ours["bins"], []) == pytest.approx(sum(theirs["bins"], []), abs=1)
+
+
 def test_many_names_keep_the_task_inside_them(out):
     page, expected = crowd(out, 0, "names", 20000), report(out)["tasks"]
     *shown, rest = contents(page)[0]["tasks"]
@@ -560,6 +577,7 @@ def test_memory(browser, out):
         browser("click", f"#flame .choice button:text-is('{title}')")
         assert stacks(out.with_suffix(".html"), metric) == folded(out, "--metric", metric)
     browser("click", "#tasks tr:has-text('fill')")
+    assert "[object] parallel" in browser.each("#flame .call")
     assert frames(browser)[1].startswith("2 fill, 16.") and frames(browser)[1].endswith("MiB")
 
 

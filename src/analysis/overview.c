@@ -4,15 +4,12 @@
 
 #include "reader/calls.h"
 
-enum { MOST_BINNED = 256, IDLE_RATIO = 1000 };
+enum { MOST_BINNED = 256, KEPT_LANES = 32, IDLE_RATIO = 1000 };
 
 #define NO_BAND ((struct band){INFINITY, -INFINITY})
 
 struct known_series {
-    struct {
-        const struct text *domain, *name;
-        uint64_t type;
-    } key;
+    struct series_key key;
     struct series *series;
 };
 
@@ -33,8 +30,8 @@ static void free_bins(struct lane *lane)
 /* A label that finds no place takes that of the smallest share, if its own is larger. */
 static void add_share(struct bin *bin, const struct label *label, uint64_t time)
 {
-    struct share *least = bin->shares;
-    for (struct share *share = bin->shares; share < bin->shares + BIN_SHARES; share++) {
+    struct task_share *least = bin->shares;
+    for (struct task_share *share = bin->shares; share < bin->shares + BIN_SHARES; share++) {
         if (share->label == label) {
             share->time += time;
             return;
@@ -42,10 +39,10 @@ static void add_share(struct bin *bin, const struct label *label, uint64_t time)
         least = share->time < least->time ? share : least;
     }
     if (time > least->time)
-        *least = (struct share){label, time};
+        *least = (struct task_share){label, time};
 }
 
-static void settle_share(struct lane *lane, struct share *share)
+static void settle_share(struct lane *lane, struct task_share *share)
 {
     if (share->time)
         add_share(&lane->bins[lane->pending_bin], share->label, share->time);
@@ -166,15 +163,20 @@ static ALWAYS_INLINE struct lane *lane_of(struct overview *overview, const struc
     return likely(lane) ? lane : new_lane(overview, track);
 }
 
+static void bin_lane(struct overview *overview, struct lane *lane)
+{
+    if (overview->binned.count == MOST_BINNED)
+        fold(overview, MOST_BINNED / 2);
+    *ARRAY_ADD(overview->binned) = lane;
+    give_bins(lane);
+}
+
 /* A thread that lost its bins gets new ones once its weight has doubled, so never often. */
 static NOINLINE struct lane *find_bins(struct overview *overview, struct lane *lane)
 {
     if (weight_of(lane) <= 2 * lane->folded_weight)
         return &overview->others;
-    if (overview->binned.count == MOST_BINNED)
-        fold(overview, MOST_BINNED / 2);
-    *ARRAY_ADD(overview->binned) = lane;
-    give_bins(lane);
+    bin_lane(overview, lane);
     return lane;
 }
 
@@ -248,14 +250,14 @@ static void take_span(void *context, const struct span *span, const struct track
         spread_task(overview, lane->bins, span->label, begin, end, self);
         return;
     }
-    struct share *share = &lane->pending[span->label->index % PENDING_SHARES];
+    struct task_share *share = &lane->pending[span->label->index % PENDING_SHARES];
     if (unlikely(bin != lane->pending_bin))
         settle(lane);
     else if (unlikely(share->label != span->label))
         settle_share(lane, share);
     lane->pending_bin = bin;
     lane->bins[bin].busy += self;
-    *share = (struct share){span->label, share->time + self};
+    *share = (struct task_share){span->label, share->time + self};
 }
 
 /* A sample of CPU time stands for the time that led up to it. */
@@ -274,18 +276,16 @@ static void take_sample(void *context, const struct sample *sample, const struct
 }
 
 /* NULL for those that come after MOST_SERIES others. */
-static struct series *series_of(struct overview *overview, const struct entry *entry)
+static struct series *series_of(struct overview *overview, const struct series_key *key)
 {
-    struct known_series wanted = {{entry->domain, entry->name, entry->event->variant}},
-                        *known = map_find(&overview->known_series, &wanted);
+    struct known_series *known = map_find(&overview->known_series, key);
     if (known || overview->series.count == MOST_SERIES)
         return known ? known->series : NULL;
     struct series *series = *ARRAY_ADD(overview->series) = memory_get(sizeof *series);
-    series->domain = entry->domain;
-    series->name = entry->name;
+    series->key = *key;
     for (size_t i = 0; i < OVERVIEW_BINS; i++)
         series->all[i] = series->bands[i] = NO_BAND;
-    known = map_get(&overview->known_series, &wanted);
+    known = map_get(&overview->known_series, key);
     return known->series = series;
 }
 
@@ -299,7 +299,8 @@ static void take_entry(void *context, const struct entry *entry, const struct tr
         return;
     double value = (double)value_number(event->value, event->variant),
            latest = (double)value_number(entry->latest, event->variant);
-    struct series *series = isfinite(value) ? series_of(overview, entry) : NULL;
+    struct series_key key = {entry->domain, entry->name, event->variant};
+    struct series *series = isfinite(value) ? series_of(overview, &key) : NULL;
     if (!series)
         return;
     series->bands[bin] = joined(series->bands[bin], (struct band){value, value});
@@ -342,10 +343,14 @@ static void take_track(void *context, const struct process *process, const struc
         overview->tracks.items[track->index]->track = *track;
 }
 
-struct visitor overview_start(struct overview *overview, const struct filter *filter)
+void overview_start(struct overview *overview, const struct filter *filter)
 {
     *overview = (struct overview){MAX(filter->from, 0), .known_series = MAP_OF(struct known_series)};
     give_bins(&overview->others);
+}
+
+struct visitor overview_visitor(struct overview *overview)
+{
     return (struct visitor){overview,
                             .process_begin = take_process,
                             .end = take_span,
@@ -354,27 +359,78 @@ struct visitor overview_start(struct overview *overview, const struct filter *fi
                             .track = take_track};
 }
 
-void overview_finish(struct overview *overview, size_t kept)
+static void add_times(struct lane *into, const struct lane *from)
+{
+    into->busy += from->busy;
+    into->waiting += from->waiting;
+    into->cpu += from->cpu;
+}
+
+/* Folds all but `kept` lanes for good. */
+static void keep_lanes(struct overview *overview, size_t kept)
+{
+    fold(overview, kept);
+    settle(&overview->others);
+    size_t count = 0;
+    ARRAY_EACH (each, overview->lanes) {
+        struct lane *lane = *each;
+        if (lane->bins) {
+            settle(lane);
+            overview->lanes.items[count++] = lane;
+            continue;
+        }
+        overview->others.threads += weight_of(lane) > 0;
+        add_times(&overview->others, lane);
+        free(lane);
+    }
+    overview->lanes.count = count;
+}
+
+void overview_settle(struct overview *overview)
 {
     end_process(overview);
-    if (overview->lanes.count > kept) { /* some must go, so those that are next to idle go too */
-        fold(overview, kept);
-        struct lane **lanes = overview->binned.items;
-        fold(overview,
-             LOWER_BOUND(i, overview->binned.count, weight_of(lanes[i]) >= weight_of(lanes[0]) / IDLE_RATIO));
+    keep_lanes(overview, KEPT_LANES);
+}
+
+/* If some threads must share a lane, those that are next to idle do too. */
+void overview_finish(struct overview *overview)
+{
+    overview_settle(overview);
+    struct lane **lanes = overview->binned.items;
+    if (overview->others.threads)
+        keep_lanes(overview, LOWER_BOUND(i, overview->binned.count,
+                                         weight_of(lanes[i]) >= weight_of(lanes[0]) / IDLE_RATIO));
+}
+
+/* How many times wider the overview's bins are, as a power of two, once they are at least as wide. */
+static unsigned steps_from(struct overview *overview, unsigned shift)
+{
+    if (shift > overview->shift)
+        widen(overview, (uint64_t)(OVERVIEW_BINS - 1) << shift);
+    return overview->shift - shift;
+}
+
+void overview_add_lane(struct overview *overview, const struct lane *lane, unsigned shift)
+{
+    unsigned steps = steps_from(overview, shift);
+    struct lane *into = &overview->others;
+    if (lane->track.name) {
+        into = *ARRAY_ADD(overview->lanes) = memory_get(sizeof *into);
+        *into = (struct lane){.folded_weight = lane->folded_weight, lane->process, lane->track};
+        bin_lane(overview, into);
     }
-    settle(&overview->others);
-    ARRAY_EACH (lane, overview->binned)
-        settle(*lane);
-    ARRAY_EACH (each, overview->lanes) {
-        const struct lane *lane = *each;
-        if (lane->bins || !weight_of(lane))
-            continue;
-        overview->other_threads++;
-        overview->others.busy += lane->busy;
-        overview->others.waiting += lane->waiting;
-        overview->others.cpu += lane->cpu;
-    }
+    into->threads += lane->threads;
+    add_times(into, lane);
+    for (size_t i = 0; i < OVERVIEW_BINS; i++)
+        add_bin(&into->bins[wider_bin(i, steps)], &lane->bins[i]);
+}
+
+void overview_add_series(struct overview *overview, const struct series *series, unsigned shift)
+{
+    unsigned steps = steps_from(overview, shift);
+    struct series *into = series_of(overview, &series->key);
+    for (size_t i = 0; into && i < OVERVIEW_BINS; i++)
+        into->all[wider_bin(i, steps)] = joined(into->all[wider_bin(i, steps)], series->all[i]);
 }
 
 void overview_free(struct overview *overview)

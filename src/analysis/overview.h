@@ -9,7 +9,7 @@
 enum { OVERVIEW_BINS = 512, BIN_SHARES = 6, PENDING_SHARES = 64, MOST_SERIES = 64 };
 
 /* At least so much of a bin's busy time was that label's own. */
-struct share {
+struct task_share {
     const struct label *label;
     uint64_t time;
 };
@@ -17,18 +17,19 @@ struct share {
 struct bin {
     uint64_t busy, waiting, cpu;
     uint64_t stacked_waiting; /* in waits that nest like tasks, and so are no task's own time */
-    struct share shares[BIN_SHARES];
+    struct task_share shares[BIN_SHARES];
 };
 
 struct lane {
     struct bin *bins; /* or NULL while the thread counts among the others */
     /* Sums for the latest bin, by label, so that many short tasks compete for its shares as one. */
-    struct share *pending;
+    struct task_share *pending;
     uint64_t pending_bin;
     uint64_t busy, waiting, cpu;
     uint64_t folded_weight; /* the sum of those three when it last lost its bins, or 0 */
     struct process process;
-    struct track track;
+    struct track track; /* the lane of the others has no name */
+    size_t threads;     /* that it stands for, if it is the lane of the others; else 0 */
 };
 
 /* The lowest and highest value in each bin. `low` is above `high` where there is none. */
@@ -37,7 +38,10 @@ struct band {
 };
 
 struct series {
-    const struct text *domain, *name;
+    struct series_key {
+        const struct text *domain, *name;
+        uint64_t type;
+    } key;
     struct band all[OVERVIEW_BINS];
     /* Of the process that is being read. */
     struct band bands[OVERVIEW_BINS];
@@ -53,13 +57,25 @@ struct overview {
     ARRAY(struct lane *) tracks; /* those of the process that is being read, by index */
     struct process process;
     struct lane others;
-    size_t other_threads;
     ARRAY(struct series *) series;
     struct map known_series;
 };
 
-/* Returns the visitor that fills it. */
-struct visitor overview_start(struct overview *overview, const struct filter *filter);
-/* Once reading is over. Leaves bins to the `kept` most active lanes, and sums the rest in `others`. */
-void overview_finish(struct overview *overview, size_t kept);
+struct merger;
+struct wire;
+
+void overview_start(struct overview *overview, const struct filter *filter);
+struct visitor overview_visitor(struct overview *overview);
+/* Once reading is over. Only the most active lanes are left, and `others` has the sums of the rest. */
+void overview_finish(struct overview *overview);
 void overview_free(struct overview *overview);
+
+/* overview_wire.c, for workers. */
+void overview_put(struct wire *wire, struct overview *overview);
+void overview_merge(struct merger *merger, struct overview *overview);
+
+/* For overview_wire.c. The first is overview_finish(), but keeps idle lanes. */
+void overview_settle(struct overview *overview);
+/* These add what another overview had, whose bins were 2 to the power `shift` wide. */
+void overview_add_lane(struct overview *overview, const struct lane *lane, unsigned shift);
+void overview_add_series(struct overview *overview, const struct series *series, unsigned shift);

@@ -1,5 +1,6 @@
 #include "analysis/partial.h"
 
+#include "analysis/overview.h"
 #include "reader/tasks.h"
 
 static void put_problems(struct wire *wire, const struct problems *problems)
@@ -268,6 +269,8 @@ void partial_put(struct wire *wire, const struct summary *summary)
     values_put(wire, &summary->values);
     partial_put_samples(wire, summary);
     ranks_put(wire, &summary->ranks);
+    if (summary->overview)
+        overview_put(wire, summary->overview);
 }
 
 void partial_merge(struct wire *wire, struct summary *summary)
@@ -282,6 +285,8 @@ void partial_merge(struct wire *wire, struct summary *summary)
     values_merge(wire, &summary->values);
     partial_merge_samples(&merger);
     ranks_merge(&merger, &summary->ranks);
+    if (summary->overview)
+        overview_merge(&merger, summary->overview);
     free(merger.paths.items);
     free(merger.calls.items);
 }

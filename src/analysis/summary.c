@@ -1,5 +1,6 @@
 #include "analysis/summary.h"
 
+#include "analysis/overview.h"
 #include "reader/openmp.h"
 #include "reader/visitor_pair.h"
 
@@ -248,7 +249,7 @@ void summary_start(struct summary *summary, struct recording *recording, const s
     ranks_start(&summary->ranks, recording, filter);
 }
 
-bool summary_read(struct summary *summary, size_t first, size_t end, const struct visitor *also)
+bool summary_read(struct summary *summary, size_t first, size_t end)
 {
     struct visitor own = {summary,
                           .paths = summary->nested,
@@ -258,8 +259,9 @@ bool summary_read(struct summary *summary, size_t first, size_t end, const struc
                           .sample = take_sample,
                           .track = take_track,
                           .code = take_code};
-    struct visitor_pair pair = {&own, also};
-    struct visitor visitor = also ? visitor_of_pair(&pair) : own;
+    struct visitor also = overview_visitor(summary->overview);
+    struct visitor_pair pair = {&own, &also};
+    struct visitor visitor = summary->overview ? visitor_of_pair(&pair) : own;
     bool all = recording_read_files(summary->recording, summary->filter, &visitor, first, end);
     end_process(summary);
     values_next_process(&summary->values);
@@ -284,7 +286,7 @@ void summary_make(struct summary *summary, struct recording *recording, const st
                   bool tree)
 {
     summary_start(summary, recording, filter, tree);
-    summary_read(summary, 0, recording->files.count, NULL);
+    summary_read(summary, 0, recording->files.count);
     summary_finish(summary);
 }
 

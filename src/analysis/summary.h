@@ -70,6 +70,7 @@ struct summary {
     ARRAY(struct tree_row) tree;
     struct values values;
     struct profile profile;
+    struct overview *overview; /* NULL, or the caller's to fill; set it after summary_start() */
     struct ranks ranks;
 
     /* While reading. */
@@ -83,8 +84,8 @@ struct summary {
  * is added to a summary must be added to analysis/partial.c too. */
 void summary_start(struct summary *summary, struct recording *recording, const struct filter *filter,
                    bool tree);
-/* As recording_read_files(). `also` is NULL, or sees all that the summary does. */
-bool summary_read(struct summary *summary, size_t first, size_t end, const struct visitor *also);
+/* As recording_read_files(). */
+bool summary_read(struct summary *summary, size_t first, size_t end);
 void summary_finish(struct summary *summary);
 /* All three, in this process. */
 void summary_make(struct summary *summary, struct recording *recording, const struct filter *filter,

@@ -1,5 +1,6 @@
 #include "analysis/workers.h"
 
+#include "analysis/overview.h"
 #include "analysis/partial.h"
 #include "host/progress.h"
 #include "os/file.h"
@@ -37,6 +38,7 @@ static void put_order(struct wire *wire, const struct summary *summary, struct s
     WIRE_PUT(wire, build);
     WIRE_PUT(wire, share);
     WIRE_PUT(wire, summary->nested);
+    WIRE_PUT(wire, (bool){summary->overview});
     WIRE_PUT(wire, filter);
     for (size_t i = 0; i < COUNT_OF(strings); i++)
         wire_put_string(wire, *strings[i]);
@@ -50,11 +52,12 @@ static void put_order(struct wire *wire, const struct summary *summary, struct s
 }
 
 static struct share get_order(struct wire *wire, struct recording *recording, struct filter *filter,
-                              bool *tree)
+                              bool *tree, bool *over_time)
 {
     const char **strings[] = FILTER_STRINGS(*filter);
     struct share share = WIRE_GET(wire, struct share);
     *tree = WIRE_GET(wire, bool);
+    *over_time = WIRE_GET(wire, bool);
     *filter = WIRE_GET(wire, struct filter);
     for (size_t i = 0; i < COUNT_OF(strings); i++)
         *strings[i] = wire_get_string(wire);
@@ -101,8 +104,7 @@ static bool merge_answer(const struct team *team, int64_t handle, struct summary
     return collected;
 }
 
-static bool read_share(const struct team *team, struct summary *summary, struct share share,
-                       const struct visitor *also)
+static bool read_share(const struct team *team, struct summary *summary, struct share share)
 {
     ARRAY(int64_t) helpers = {0};
     while (share.workers > 1 && share.end - share.first > 1) {
@@ -117,7 +119,7 @@ static bool read_share(const struct team *team, struct summary *summary, struct 
         share = kept;
     }
     /* The first worker has seen these files. One that cannot is on a host without the folder. */
-    bool done = summary_read(summary, share.first, share.end, also) || !share.worker;
+    bool done = summary_read(summary, share.first, share.end) || !share.worker;
     if (!done) {
         char host[64];
         system_host(host, sizeof host);
@@ -129,12 +131,11 @@ static bool read_share(const struct team *team, struct summary *summary, struct 
     return done;
 }
 
-bool workers_read(const struct team *team, struct summary *summary, const struct visitor *also)
+bool workers_read(const struct team *team, struct summary *summary)
 {
     const struct recording *recording = summary->recording;
     progress_begin(recording_size(recording, summary->filter));
-    size_t workers = also || summary->filter->most_paths ? 1 : team->size;
-    bool done = read_share(team, summary, (struct share){0, workers, 0, recording->files.count}, also);
+    bool done = read_share(team, summary, (struct share){0, team->size, 0, recording->files.count});
     progress_end();
     return done;
 }
@@ -146,13 +147,17 @@ bool workers_serve(const struct team *team, struct wire *order, struct wire *ans
     struct recording recording = {0};
     struct filter filter;
     struct summary summary;
-    bool tree;
+    struct overview overview;
+    bool tree, over_time;
     order->pool = &recording.pool;
-    struct share share = get_order(order, &recording, &filter, &tree);
+    struct share share = get_order(order, &recording, &filter, &tree, &over_time);
     summary_start(&summary, &recording, &filter, tree);
-    bool done = read_share(team, &summary, share, NULL);
+    overview_start(&overview, &filter);
+    summary.overview = over_time ? &overview : NULL;
+    bool done = read_share(team, &summary, share);
     if (done)
         partial_put(answer, &summary);
+    overview_free(&overview);
     summary_free(&summary);
     recording_close(&recording);
     return done;

@@ -19,9 +19,8 @@ struct team {
 /* Forked processes. A `size` of 0 is one for each core, as far as the recording is worth it. */
 struct team team_of_forks(size_t size, const struct recording *recording, const struct filter *filter);
 
-/* Reads all files into a summary that has been started. Fails if any worker does. With `also`, as for
- * summary_read(), or with a limit on paths, this process reads them alone. */
-bool workers_read(const struct team *team, struct summary *summary, const struct visitor *also);
+/* Reads all files into a summary that has been started. Fails if any worker does. */
+bool workers_read(const struct team *team, struct summary *summary);
 bool workers_serve(const struct team *team, struct wire *order, struct wire *answer);
 
 /* What reading a file costs, in bytes. */

@@ -63,7 +63,8 @@ bool report_make(struct report *report, struct recording *recording)
 {
     struct team team = report->team ? *report->team : team_of_forks(report->jobs, recording, &report->filter);
     summary_start(&report->summary, recording, &report->filter, report->tree);
-    if (!workers_read(&team, &report->summary, report->also))
+    report->summary.overview = report->overview;
+    if (!workers_read(&team, &report->summary))
         return false;
     summary_finish(&report->summary);
     if (!recording_has_metric(recording, report->filter.metric))

@@ -12,7 +12,7 @@ struct report {
     size_t top;                           /* rows in a table, or 0 for all */
     size_t jobs;                          /* processes that read, or 0 for one on each core */
     const struct team *team;              /* NULL, or the workers to use instead */
-    const struct visitor *also;           /* NULL, or sees all that the summary does */
+    struct overview *overview;            /* NULL, or started and to be filled too */
     struct context context, line_context; /* the latter only with `lines` */
     struct call_tree callers;             /* only with `bottom_up` */
 };

@@ -11,7 +11,7 @@
 #include "cli/report_json.h"
 #include "view/page.h"
 
-enum { MOST_LANES = 32, MOST_PATHS = 1 << 17, HISTOGRAM_STEPS = 24 };
+enum { MOST_PATHS = 1 << 17, HISTOGRAM_STEPS = 24 };
 
 /* With the flames' size, these keep any page under 5 MiB. */
 static size_t member_room(const char *key)
@@ -163,18 +163,19 @@ static void write_object(struct view *view, struct output *output, const char *i
     output_text(output, TEXT("</script>\n"));
 }
 
-static bool write_page(struct recording *recording, const struct filter *filter, const char *path)
+static bool write_page(struct recording *recording, const struct filter *filter, size_t jobs,
+                       const char *path)
 {
     struct output output;
     if (!output_open(&output, path))
         return false;
-    struct view view = {{.filter = *filter, .tree = true}};
-    struct visitor overview = overview_start(&view.overview, filter);
-    view.report.also = &overview;
+    struct view view = {{.filter = *filter, .tree = true, .jobs = jobs}};
+    overview_start(&view.overview, filter);
+    view.report.overview = &view.overview;
     view.report.filter.most_paths = MOST_PATHS;
     bool made = report_make(&view.report, recording);
     if (made) {
-        overview_finish(&view.overview, MOST_LANES);
+        overview_finish(&view.overview);
         output_text(&output, text_of(view_page));
         write_object(&view, &output, "report", write_report_members);
         write_object(&view, &output, "page", write_own_members);
@@ -213,17 +214,20 @@ static void open_browser(const char *path)
 int run_view(const struct command *command, int count, char **arguments)
 {
     const char *path = NULL;
+    size_t jobs = 0;
     struct filter filter = NO_FILTER;
     const struct option_spec options[] = {
         {"output", 'o', "FILE", "where to write, or - for stdout; no browser is opened then", option_string,
          &path},
+        {"jobs", 'j', "N", "read with this many processes; by default one for each core", option_count,
+         &jobs},
         {0},
     };
     int first = options_parse(command, count, arguments, options, &filter, false);
     struct recording recording;
     bool done = recording_open(&recording, optional_folder(command, count, arguments, first));
     char *chosen = done && !path ? output_name(recording.folder, ".html") : NULL;
-    done = done && write_page(&recording, &filter, path ? path : chosen);
+    done = done && write_page(&recording, &filter, jobs, path ? path : chosen);
     if (done && chosen) {
         say("wrote %s", chosen);
         if (is_set("DISPLAY") || is_set("WAYLAND_DISPLAY"))

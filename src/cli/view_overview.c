@@ -25,7 +25,7 @@ static void write_bin(const struct view *view, struct json *json, const struct b
     uint64_t times[] = {bin->cpu, bin->waiting, bin->busy};
     for (size_t i = 0, count = bin->busy ? 3 : bin->waiting ? 2 : bin->cpu > 0; i < count; i++)
         json_unsigned(json, NULL, percent_of(times[i], whole));
-    for (const struct share *share = bin->shares; share < bin->shares + BIN_SHARES; share++) {
+    for (const struct task_share *share = bin->shares; share < bin->shares + BIN_SHARES; share++) {
         if (!share->time)
             continue;
         json_unsigned(json, NULL, view->task_items[share->label->index]);
@@ -82,7 +82,7 @@ static void write_others(const struct view *view, struct json *json)
         most = MAX(most, (double)MAX(MAX(bin->busy, bin->waiting), bin->cpu) / bin_width(overview, i));
     }
     json_open(json, NULL, '{');
-    json_unsigned(json, "threads", overview->other_threads);
+    json_unsigned(json, "threads", overview->others.threads);
     json_real(json, "height", most);
     write_times(view, json, &overview->others, most);
     json_close(json, '}');
@@ -98,8 +98,8 @@ static void write_level(struct json *json, double value)
 
 static void write_series(const struct overview *overview, struct json *json, const struct series *series)
 {
-    json_text(json, "domain", *series->domain);
-    json_text(json, "name", *series->name);
+    json_text(json, "domain", *series->key.domain);
+    json_text(json, "name", *series->key.name);
     json_open(json, "bins", '[');
     for (const struct band *band = series->all; band < series->all + bin_count(overview); band++) {
         json_open(json, NULL, '[');
@@ -125,7 +125,7 @@ void view_write_overview(const struct view *view, struct json *json)
     json_open(json, "lanes", '[');
     ARRAY_EACH (lane, overview->binned)
         write_thread(view, json, *lane);
-    if (overview->other_threads)
+    if (overview->others.threads)
         write_others(view, json);
     json_close(json, ']');
 
