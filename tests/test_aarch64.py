@@ -16,7 +16,7 @@ LEFT_OUT = {
     "the static part for aarch64 is older": """counter_types counter_context tasks_in_every_form
         exact_under_contention formatted_metadata report_by_key across_a_pause odd_arguments table_of_slots
         plugin_loaded_again decimal_commas""",
-    "they run programs of the host, or libraries that have no ITT on aarch64": """python test_node tbb libomp_13
+    "they run the host's programs, or libraries without ITT on aarch64": """python test_node tbb libomp_13
         sanitizer installed_copy keeps_its_streams""",
     "they need other users": "setuid without_privileges planted_link",
     "qemu ignores madvise, has no seccomp or vDSO, and keeps a thread and signals for itself": """-_Fork]
