@@ -1,4 +1,4 @@
-# Builds the drop-in for Windows with MinGW-w64: cmake -B build-windows --toolchain cmake/mingw-w64.cmake
+# Builds the drop-in for Windows with MinGW-w64; see docs/platforms.md.
 set(CMAKE_SYSTEM_NAME Windows)
 set(CMAKE_SYSTEM_PROCESSOR x86_64)
 set(CMAKE_C_COMPILER x86_64-w64-mingw32-gcc)

@@ -22,6 +22,13 @@ if(x86_64 AND CMAKE_C_COMPILER_ID STREQUAL "GNU")
     -mmemcpy-strategy=vector_loop:256:noalign,libcall:-1:noalign)
 endif()
 
+if(CMAKE_CROSSCOMPILING AND NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  # A cross compiler does not look where the host keeps this header, and should not see the host's others.
+  pkg_get_variable(xxhash_folder libxxhash includedir)
+  configure_file(${xxhash_folder}/xxhash.h ${PROJECT_BINARY_DIR}/xxhash/xxhash.h COPYONLY)
+  target_include_directories(ip_flags SYSTEM INTERFACE ${PROJECT_BINARY_DIR}/xxhash)
+endif()
+
 # A part is a set of sources. A static one gives a program only the files that it calls.
 function(part name type)
   file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
@@ -34,7 +41,7 @@ function(guest_library name)
   add_library(${name} SHARED ${ARGN})
   target_link_libraries(${name} PRIVATE ip_flags)
   if(NOT WIN32)
-    target_link_options(${name} PRIVATE -Wl,-z,now,-z,nodelete,--exclude-libs,ALL)
+    target_link_options(${name} PRIVATE -Wl,-z,now,-z,nodelete $<$<PLATFORM_ID:Linux>:-Wl,--exclude-libs,ALL>)
   endif()
 endfunction()
 

@@ -32,20 +32,20 @@ void guard_on_abandon(void (*recover)(struct thread *victim))
 }
 
 /* Names and memory are sound after each store, as they must be for a fork. What the victim owned is leaked.
- */
+ * Ids are used again, so more than one of the threads may have its id. */
 static COLD void take_over(uint32_t tid)
 {
-    struct thread *victim = NULL;
+    if (!image->number || !recover_sink)
+        return;
     list_mend(&image->threads);
+    recover_sink(NULL);
     LIST_EACH (link, &image->threads) {
         struct thread *thread = CONTAINER_OF(link, struct thread, link);
         if (thread->tid == tid && thread != locals.thread) {
             list_remove(&image->threads, link);
-            victim = thread;
+            recover_sink(thread);
         }
     }
-    if (image->number && recover_sink)
-        recover_sink(victim);
 }
 
 bool guard_enter(struct guard *guard)

@@ -43,8 +43,8 @@ struct guard {
  * Starts the recording of this process image if need be. Leaving restores errno. */
 bool guard_enter(struct guard *guard);
 void guard_leave(const struct guard *guard);
-/* Has the next thread to enter call `recover` if one was killed inside, as happens on Windows. `victim` is no
- * longer among the threads, and is NULL if it never was. */
+/* Has the next thread to enter call `recover` if one was killed inside, as happens on Windows: first with
+ * NULL, for what threads share, and then with the victim, which is no longer among the threads. */
 void guard_on_abandon(void (*recover)(struct thread *victim));
 
 /* Counts the images in this line of forks, and is 0 until the current one has started. */

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "base/c_locale.h"
 #include "base/parse.h"
 #include "export/text_line.h"
 #include "format/pause.h"
@@ -51,6 +52,7 @@ __attribute__((constructor)) static void load(void)
     const char *wish = process_variable("INTEL_LIBITTNOTIFY_GEN_JSON");
     chosen = !wish || parse_switch(wish, &json);
     clock_learn_zone();
+    c_locale(); /* made now, and not in a signal handler */
     guard_on_abandon(recover);
 }
 

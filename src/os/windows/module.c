@@ -26,7 +26,10 @@ void module_path(const struct module *module, char *path)
     wcscpy(wide, root);
     DWORD length =
         GetMappedFileNameW(GetCurrentProcess(), (void *)module->bias, wide + start, PATH_MAX - start);
-    path_from_wide(path, wide, length ? start + wcslen(wide + start) : 0);
+    wchar_t *whole = wide;
+    if (wcsncmp(wide + start, L"\\??\\", 4) == 0) /* Wine's has a drive, and needs only another prefix */
+        (whole += start)[1] = L'\\';
+    path_from_wide(path, whole, length ? wcslen(whole) : 0);
 }
 
 /* The headers, which hold the time of linking, the sizes and a checksum. */
