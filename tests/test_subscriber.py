@@ -350,7 +350,8 @@ def test_sycls_names_are_made_short_and_stable(play, out):
         "void ns::fill<float>(a::b)::Fill": "Fill",
         "void ns::fill<int>(a::b)::Fill": "Fill",
         "sycl::_V1::detail::__pf_kernel_wrapper<main::Odd<int> >": "Odd<int>",
-        "sycl::_V1::detail::RoundedRangeKernel<sycl::_V1::item<1, true>, 1, ns::step(int)::{lambda(sycl::_V1::id<1>)#1}>": "lambda in ns::step",
+        "sycl::_V1::detail::RoundedRangeKernel<sycl::_V1::item<1, true>, 1, "
+        "ns::step(int)::{lambda(sycl::_V1::id<1>)#1}>": "lambda in ns::step",
         "(anonymous namespace)::K": "K",
         ">>::(": ">>::(",
     }
@@ -517,15 +518,17 @@ def test_the_budget_leaves_another_subscriber_running(play, out):
 
 @pytest.fixture
 def run_device(record):
-    def run_device(scenario, extra=2, options=("--xpti-detail",)):
+    def run_device(scenario, extra=2, options=("--xpti-detail",), env=None):
         flags = [f"-I{ROOT}/src", "-isystem", package("xpti") / "include", "-rdynamic"]
         program = compile_program("subscriber/runtime.c", *flags, itt=None)
-        return [int(word) for word in record(program, scenario, extra, options=options).split()]
+        return [int(word) for word in record(program, scenario, extra, options=options, env=env).split()]
 
     return run_device
 
 
-@pytest.mark.parametrize("scenario,extra", [("plain", 0), ("plain", 9), ("clockless", 2), ("killed", 2)])
+@pytest.mark.parametrize(
+    "scenario,extra", [("plain", 0), ("plain", 9), ("clockless", 2), ("sharing", 2), ("killed", 2)]
+)
 def test_kernels_get_their_devices_times_wherever_the_arguments_lie(run_device, out, scenario, extra):
     assert run_device(scenario, extra) == ([] if scenario == "killed" else [0, 2])
     summary = report(out)
@@ -572,6 +575,13 @@ def test_the_budget_lets_go_of_every_event(run_device, out):
     assert 100 < counts(summary)["tiny"] < 20000 and counts(summary)["tiny"] - counts(summary, "kernel")[
         "tiny"
     ] in (0, 1)
+
+
+@pytest.mark.parametrize("alone", [True, False])
+def test_the_events_of_calls_are_released_unless_another_subscriber_may_hold_them(run_device, out, alone):
+    others = {} if alone else {"XPTI_SUBSCRIBERS": idle_library()}
+    run_device("many", options=["--xpti-detail", "--xpti-budget", "12MiB"], env=others)
+    assert (counts(report(out))["tiny"] == 20000) == alone
 
 
 def test_without_detail_the_runtime_is_left_alone(run_device, out):

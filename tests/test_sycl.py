@@ -167,7 +167,7 @@ def test_a_long_job_stays_within_the_budget(dispatcher, tmp_path, options):
     assert [message[:51] for message in summary["problems"]["messages"]] == [
         "XPTI tracing stopped early, at its budget of 32 MiB"
     ]
-    assert counts(summary)["Tiny"] > 5000 and not any(row["unfinished"] for row in summary["tasks"])
+    assert counts(summary)["Tiny"] > 30000 and not any(row["unfinished"] for row in summary["tasks"])
     assert not options or counts(summary)["Tiny"] - counts(summary, "kernel")["Tiny"] in range(257)
 
 

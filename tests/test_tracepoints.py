@@ -1,4 +1,4 @@
-"""The tracepoints of ittprof.h. The program checks what the calls return, and these tests what they record."""
+"""The tracepoints of ittprof.h. The program checks what the calls return, and these tests the recording."""
 
 import re
 

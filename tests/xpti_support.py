@@ -14,7 +14,7 @@ def by_kind(summary, domain):
 
 
 def spans(folder):
-    """The slices and markers of a JSON export, with the arguments of both ends, `end`, `track` and `inside`."""
+    """The slices and markers of a JSON export, with both ends' arguments, `end`, `track` and `inside`."""
     events, stacks, found = export(folder), collections.defaultdict(list), []
     names = {event["tid"]: event["args"]["name"] for event in events if event["name"] == "thread_name"}
     for event in events:

@@ -16,10 +16,14 @@ const char *option_xpti(const char *text, void *dispatcher)
     return "system, builtin or off";
 }
 
-static void set_unless_given(const char *variable, const char *value)
+/* Returns the value that stands. */
+static const char *set_unless_given(const char *variable, const char *value)
 {
     const char *given = getenv(variable);
-    setenv(variable, value, !given || !*given);
+    if (given && *given)
+        return given;
+    setenv(variable, value, 1);
+    return value;
 }
 
 /* The runtime finds a bare name in its own folder. */
@@ -29,9 +33,9 @@ static bool set_dispatcher(enum xpti_dispatcher dispatcher)
     char *builtin = dispatcher == XPTI_BUILTIN ? find_library("ittprof/libxptifw.so") : NULL;
     if (dispatcher == XPTI_BUILTIN && !builtin)
         return false;
-    set_unless_given(variable, builtin ? builtin : "libxptifw.so");
-    if (builtin && strcmp(getenv(variable), builtin) != 0)
-        say("warning: --xpti builtin gives way to %s=%s", variable, getenv(variable));
+    const char *chosen = set_unless_given(variable, builtin ? builtin : "libxptifw.so");
+    if (builtin && strcmp(chosen, builtin) != 0)
+        say("warning: --xpti builtin gives way to %s=%s", variable, chosen);
     free(builtin);
     return true;
 }

@@ -1,5 +1,5 @@
 /* While it is traced, SYCL makes events for each submission and releases none. It also keeps pointers to some
- * for as long as it likes, so nobody else may release them. Hence the tracing has a budget of memory.
+ * for as long as it likes, so nobody else may release those. Hence the tracing has a budget of memory.
  *
  * Our dispatcher says what it holds. For Intel's it is estimated, on the high side, from what passes by. */
 #include <stdlib.h>
@@ -32,7 +32,7 @@ void budget_start(void)
 }
 
 /* An event that is met again, or that took the place of one that was released, costs nothing more. */
-void budget_count_event(struct listener *listener, const struct xpti_event *event)
+static void count_event(struct listener *listener, const struct xpti_event *event)
 {
     const void **seen =
         &listener->seen[((uintptr_t)event * 0x9e3779b97f4a7c15 >> 32) % COUNT_OF(listener->seen)];
@@ -42,6 +42,30 @@ void budget_count_event(struct listener *listener, const struct xpti_event *even
     size_t bytes =
         EVENT_BYTES + ITEM_BYTES * event->metadata.count + (event->instance_id <= 1 ? SITE_BYTES : 0);
     __atomic_fetch_add(&estimate, bytes, __ATOMIC_RELAXED);
+}
+
+/* Up to version 0.12, Unified Runtime makes an event for a call, and remembers only the thread's latest. So
+ * once a call begins with another, nothing refers to the one before. A runtime that shares one event among
+ * its calls never gets here. */
+static void release_call_event(struct listener *listener, const struct notification *notification)
+{
+    uint32_t generation = LOAD(dispatcher.generation, RELAXED);
+    if (notification->type == XPTI_FUNCTION_WITH_ARGS_BEGIN && listener->call_event != notification->event) {
+        if (listener->call_event && listener->call_generation == generation)
+            dispatcher.release_event((struct xpti_event *)listener->call_event);
+        listener->call_event = NULL;
+    } else if (notification->type == XPTI_FUNCTION_WITH_ARGS_END) {
+        listener->call_event = notification->event;
+        listener->call_generation = generation;
+    }
+}
+
+void budget_take(struct listener *listener, const struct notification *notification)
+{
+    if (notification->stream->releases_calls)
+        release_call_event(listener, notification);
+    else
+        count_event(listener, notification->event);
 }
 
 void budget_count_object(int32_t id)

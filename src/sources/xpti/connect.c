@@ -102,8 +102,13 @@ static bool find_dispatcher(const void *caller)
         {"xptiLookupObject", &dispatcher.lookup_object},
         {"xptiForceSetTraceEnabled", &dispatcher.set_enabled},
     };
+    const struct wanted_symbol optional[] = {
+        {"xptiReleaseEvent", &dispatcher.release_event},
+        {"xptiCreateTracepoint", &dispatcher.create_tracepoint},
+        {"ittprof_xpti_memory", &dispatcher.memory},
+    };
     const char *missing = xpti_resolve(caller, needed, COUNT_OF(needed));
-    xpti_resolve(caller, &(struct wanted_symbol){"ittprof_xpti_memory", &dispatcher.memory}, 1);
+    xpti_resolve(caller, optional, COUNT_OF(optional));
     if (missing)
         xpti_problem(&said, "XPTI was not recorded: its dispatcher is too old to have %s", missing);
     return !missing;
@@ -151,7 +156,7 @@ static void for_each_type(const struct xpti_stream *stream,
             change(stream->number, (uint16_t)(tool << 8 | type), callback);
 }
 
-static void subscribe(const char *name)
+static void subscribe(const char *name, unsigned major, unsigned minor)
 {
     struct text text = text_of(name);
     bool of_runtime = globs_choose("sycl,sycl.*,ur,ur.*", text);
@@ -160,23 +165,27 @@ static void subscribe(const char *name)
         return;
     uint8_t number = dispatcher.register_stream(name);
     struct xpti_stream *stream = &streams[number];
-    if (stream->domain != (uint32_t)domain->id) /* SYCL announces a stream again while it is in use */
+    if (stream->domain != (uint32_t)domain->id) { /* SYCL announces a stream again while it is in use */
         *stream = (struct xpti_stream){(uint32_t)domain->id, number, of_runtime,
                                        text_equal(text, TEXT("sycl.experimental.buffer")),
                                        text_equal(text, TEXT("ur.call"))};
+        /* Another subscriber might keep pointers to them. */
+        stream->releases_calls = stream->of_ur && major == 0 && minor <= 12 && dispatcher.release_event &&
+                                 dispatcher.create_tracepoint && !xpti_lists_subscriber(true);
+    }
     for_each_type(stream, dispatcher.register_callback);
 }
 
 void xptiTraceInit(unsigned major, unsigned minor, const char *version, const char *stream)
 {
-    (void)major, (void)minor, (void)version;
+    (void)version;
     int error = errno;
     guest_load();
     if (stream && !xpti_is_off()) {
         pthread_mutex_lock(&lock);
         if (!is_disconnected && find_dispatcher(__builtin_return_address(0))) {
             budget_start();
-            subscribe(stream);
+            subscribe(stream, major, minor);
         }
         pthread_mutex_unlock(&lock);
     }

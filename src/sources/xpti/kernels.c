@@ -295,7 +295,7 @@ static void prepare_launch(struct listener *listener, const struct xpti_function
 
 /* It has the name of the task that submits it, or else that of the call. */
 static void take_launch(struct listener *listener, const struct notification *notification,
-                        struct ur_function function, uint32_t name)
+                        struct ur_function function)
 {
     const struct xpti_function_call *call = notification->user_data;
     const struct open_scope *task = scope_of_task(listener);
@@ -310,7 +310,7 @@ static void take_launch(struct listener *listener, const struct notification *no
                               listener->call_began,
                               scope_id(notification),
                               (task ? task->stream : notification->stream)->domain,
-                              task ? task->name : name,
+                              task ? task->name : intern_string(call->function_name),
                               queue->track,
                               queue->in_order});
 }
@@ -328,7 +328,7 @@ void kernels_before_call(struct listener *listener, const struct xpti_function_c
         kernels_finish();
 }
 
-void kernels_after_call(struct listener *listener, const struct notification *notification, uint32_t name)
+void kernels_after_call(struct listener *listener, const struct notification *notification)
 {
     const struct xpti_function_call *call = notification->user_data;
     struct ur_function function = ur_function_of(call);
@@ -338,7 +338,7 @@ void kernels_after_call(struct listener *listener, const struct notification *no
     else if (function.role == UR_MAKES_QUEUE && succeeded)
         take_queue(listener, call, function);
     else if (function.role == UR_ENQUEUES && succeeded && listener->call_began)
-        take_launch(listener, notification, function, name);
+        take_launch(listener, notification, function);
     if (function.role == UR_ENQUEUES)
         listener->call_began = 0;
 }

@@ -2,7 +2,6 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "base/parse.h"
 #include "site/key.h"
 #include "sources/tracepoint/tracepoints.h"
 #include "sources/xpti/xpti.h"
@@ -57,9 +56,10 @@ static struct text type_name(uint16_t type)
 /* The runtime ends names with an address or a number in brackets, which would make each visit a new site. */
 static struct text without_number(struct text name)
 {
-    const char *bracket = glob_matches(TEXT("*[*]"), name) ? memrchr(name.data, '[', name.length) : NULL;
+    const char *last = name.length ? name.data + name.length - 1 : "";
+    const char *bracket = *last == ']' ? memrchr(name.data, '[', name.length) : NULL;
     if (bracket && bracket[1] >= '0' && bracket[1] <= '9' &&
-        bracket + 1 + strspn(bracket + 1, "0123456789abcdefx") == name.data + name.length - 1)
+        bracket + 1 + strspn(bracket + 1, "0123456789abcdefx") == last)
         name.length = (size_t)(bracket - name.data);
     return name;
 }
@@ -108,7 +108,7 @@ static uint32_t site_name(const struct listener *listener, const struct notifica
 static uint32_t function_name(const struct notification *notification)
 {
     const struct xpti_function_call *call = notification->user_data;
-    if (call && (notification->type & ~1) == XPTI_FUNCTION_WITH_ARGS_BEGIN)
+    if (call && notification->type == XPTI_FUNCTION_WITH_ARGS_BEGIN)
         return intern_string(call->function_name);
     bool is_named = notification->stream->of_runtime || !notification->event;
     return notification->type == XPTI_FUNCTION_BEGIN && is_named ? intern_string(notification->user_data) : 0;
@@ -137,7 +137,7 @@ static void take_end(struct listener *listener, const struct notification *notif
         items_gather(listener, notification->event);
     scope_end(listener, notification);
     if (is_ur_call(notification))
-        kernels_after_call(listener, notification, function_name(notification));
+        kernels_after_call(listener, notification);
     else if (notification->type == XPTI_MEM_ALLOC_END || notification->type == XPTI_MEM_RELEASE_END)
         allocations_take(listener, notification);
 }
@@ -269,7 +269,7 @@ void xpti_notify(const struct notification *notification)
     if (unlikely(!LOAD(xpti_was_heard, RELAXED)))
         STORE(xpti_was_heard, true, RELAXED);
     if (listener && notification->event && notification->stream->of_runtime)
-        budget_count_event(listener, notification->event);
+        budget_take(listener, notification);
     if (unlikely(!listener)) {
         emit_tally(TALLY_LOST);
     } else if (!listener->busy && !budget_is_spent()) {

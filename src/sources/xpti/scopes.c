@@ -69,13 +69,15 @@ void scope_begin(struct listener *listener, const struct notification *notificat
         STORE(scope->key, key_of(notification), RELAXED);
         STORE(listener->depth, listener->depth + 1, RELAXED);
     }
-    EMIT((uint8_t)record, .domain = stream->domain, .name = name, .id = scope_id(notification));
+    struct id id = scope_id(notification);
+    EMIT_HOT((uint8_t)record, .domain = stream->domain, .name = name, .id = {id.d1, id.d2, XPTI_ID_TAG});
 }
 
 static void end_innermost(struct listener *listener, struct text items)
 {
     const struct open_scope *scope = &listener->scopes[listener->depth - 1];
-    EMIT(REC_XPTI_END, .domain = scope->stream->domain, .id = id_of(scope->key, scope->type), .more = items);
+    EMIT_HOT(REC_XPTI_END, .domain = scope->stream->domain, .id = id_of(scope->key, scope->type),
+             .more = items);
     STORE(listener->depth, listener->depth - 1, RELAXED);
 }
 

@@ -12,11 +12,12 @@
 
 struct xpti_stream {
     uint32_t domain;
-    uint8_t number;   /* the dispatcher's */
-    bool of_runtime;  /* SYCL's or Unified Runtime's: its spans nest, and we know what its user data is */
-    bool of_buffers;  /* sycl.experimental.buffer */
-    bool of_ur;       /* ur.call */
-    bool overlapping; /* its spans have turned out not to nest */
+    uint8_t number;      /* the dispatcher's */
+    bool of_runtime;     /* SYCL's or Unified Runtime's: its spans nest, and we know what its user data is */
+    bool of_buffers;     /* sycl.experimental.buffer */
+    bool of_ur;          /* ur.call */
+    bool releases_calls; /* we may release the events of its calls: see budget.c */
+    bool overlapping;    /* its spans have turned out not to nest */
 };
 
 struct notification {
@@ -47,7 +48,9 @@ struct listener {
         uint64_t ids; /* the dispatcher's, of a key and a value */
         struct item item;
     } known[256];
-    const void *seen[256]; /* recent events */
+    const void *seen[256];               /* recent events */
+    const struct xpti_event *call_event; /* of the latest call to Unified Runtime that has ended */
+    uint32_t call_generation;
 
     /* kernels.c: what the arguments of a call that is under way were changed to point at. */
     struct ur_queue_properties properties;
@@ -68,8 +71,10 @@ extern struct dispatcher {
     const char *(*lookup_string)(uint32_t id);
     struct xpti_object (*lookup_object)(int32_t id);
     void (*set_enabled)(bool enabled);
-    size_t (*memory)(void); /* only ours has it */
-    uint32_t generation;    /* counts the times that it has started over */
+    void (*release_event)(struct xpti_event *event);
+    void *create_tracepoint; /* only those have it that make a new event for each visit */
+    size_t (*memory)(void);  /* only ours has it */
+    uint32_t generation;     /* counts the times that it has started over */
 } dispatcher;
 
 struct wanted_symbol {
@@ -125,7 +130,8 @@ void allocations_take(const struct listener *listener, const struct notification
 
 /* budget.c */
 void budget_start(void);
-void budget_count_event(struct listener *listener, const struct xpti_event *event);
+/* For each notification of a runtime that has an event. */
+void budget_take(struct listener *listener, const struct notification *notification);
 void budget_count_object(int32_t id);
 bool budget_is_spent(void);
 /* Stops the tracing when it is time to. */
@@ -134,7 +140,7 @@ void budget_enforce(struct listener *listener);
 /* kernels.c */
 /* Before the span of a call on ur.call begins, and after it has ended. */
 void kernels_before_call(struct listener *listener, const struct xpti_function_call *call);
-void kernels_after_call(struct listener *listener, const struct notification *notification, uint32_t name);
+void kernels_after_call(struct listener *listener, const struct notification *notification);
 /* From the items of SYCL's queue_create. */
 void kernels_name_queue(struct listener *listener);
 /* Records the kernels that are complete, and lets the others go. */

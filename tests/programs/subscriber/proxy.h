@@ -30,7 +30,7 @@ static inline bool proxy_connect(void)
 static inline uint8_t proxy_stream(const char *name)
 {
     uint8_t stream = proxy.xptiRegisterStream(name);
-    proxy.xptiInitialize(name, 1, 0, "1.0");
+    proxy.xptiInitialize(name, 0, 12, "0.12");
     return stream;
 }
 

@@ -34,7 +34,8 @@ static struct ur_event_handle_t_ events[1 << 16];
 static int event_count, held, most_held, extra;
 static uint8_t calls, tasks;
 static void *context = &calls, *device = &tasks;
-static bool context_is_gone, tells_time = true;
+static struct xpti_event *call_event;
+static bool context_is_gone, shares_event, tells_time = true;
 
 static uint64_t device_time(void)
 {
@@ -43,14 +44,17 @@ static uint64_t device_time(void)
     return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec + DEVICE_AHEAD;
 }
 
-#define TRACED(id, name, arguments, body)                                                               \
-    do {                                                                                                \
-        ur_result_t result = UR_RESULT_SUCCESS;                                                         \
-        struct xpti_function_call call = {id, name, arguments, &result};                                \
-        uint64_t instance = proxy.xptiGetUniqueId();                                                    \
-        proxy.xptiNotifySubscribers(calls, XPTI_FUNCTION_WITH_ARGS_BEGIN, NULL, NULL, instance, &call); \
-        body;                                                                                           \
-        proxy.xptiNotifySubscribers(calls, XPTI_FUNCTION_WITH_ARGS_END, NULL, NULL, instance, &call);   \
+#define TRACED(id, name, arguments, body)                                                                    \
+    do {                                                                                                     \
+        ur_result_t result = UR_RESULT_SUCCESS;                                                              \
+        struct xpti_function_call call = {id, name, arguments, &result};                                     \
+        call_event =                                                                                         \
+            shares_event && call_event ? call_event : proxy_event("caller", "job.cpp", 1, XPTI_EVENT_GRAPH); \
+        uint64_t instance = proxy.xptiGetUniqueId();                                                         \
+        proxy.xptiNotifySubscribers(calls, XPTI_FUNCTION_WITH_ARGS_BEGIN, NULL, call_event, instance,        \
+                                    &call);                                                                  \
+        body;                                                                                                \
+        proxy.xptiNotifySubscribers(calls, XPTI_FUNCTION_WITH_ARGS_END, NULL, call_event, instance, &call);  \
     } while (0)
 
 static void use(ur_event_handle_t event, int change)
@@ -177,6 +181,7 @@ int main(int count, char **words)
     calls = proxy_stream("ur.call");
     tasks = proxy_stream("sycl");
     extra = atoi(words[2]);
+    shares_event = strcmp(words[1], "sharing") == 0;
     tells_time = strcmp(words[1], "clockless") != 0;
     ur_queue_handle_t queue = create_queue(strcmp(words[1], "discarding") ? 0 : UR_QUEUE_FLAG_DISCARD_EVENTS);
     if (strcmp(words[1], "many") == 0) {
@@ -197,6 +202,7 @@ int main(int count, char **words)
             launch(queue, "endless", 0, 1000000ULL * MS, true);
     }
     TRACED(END_CONTEXT, "urContextRelease", &(void *){&context}, context_is_gone = true);
+    CHECK(proxy.xptiFindEvent(call_event->unique_id) == call_event);
     printf("%d %d\n", held, most_held);
     return 0;
 }

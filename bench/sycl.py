@@ -1,0 +1,68 @@
+"""What a tracepoint costs beside an ITT task, and what `record` adds to a real SYCL submission."""
+
+import os
+from pathlib import Path
+from typing import Iterator
+
+from harness import BUILD, ITTPROF, Row, compile_program, fresh, report, run
+from packages import ROOT, package
+
+SUBMISSIONS = 50_000
+
+
+def tracepoint_rows(scratch: Path) -> Iterator[Row]:
+    link = [f"-I{ROOT}/include", f"-L{BUILD}/lib", f"-Wl,-rpath,{BUILD}/lib", "-littprof"]
+    program, folder = compile_program("tracepoint.c", scratch, *link), scratch / "out"
+    for sites in 10_000, 1_000_000:
+        result = run([ITTPROF, "record", "-o", fresh(folder), "--no-sample", program, sites])
+        assert [row["count"] for row in report(folder)["tasks"]] == [10_000_000] * 2
+        if sites == 10_000:
+            yield Row(
+                "a tracepoint's begin and end",
+                result.number("visit_ns"),
+                "ns",
+                result.number("task_ns"),
+                "an ITT task",
+                at_most=1.1,
+            )
+        yield Row(
+            f"making one of {sites:,} tracepoints",
+            result.number("make_ns"),
+            "ns",
+            result.number("handle_ns"),
+            "an ITT string handle",
+            at_most=2.5,
+        )
+        yield Row(f"finding one of {sites:,} by its ID", result.number("find_ns"), "ns")
+
+
+def submission_rows(scratch: Path) -> Iterator[Row]:
+    sycl, program, folder = package("sycl"), scratch / "sycl", scratch / "out"
+    source = ROOT / "tests/programs/clients/sycl.cpp"
+    run([sycl / "bin/icpx", "-fsycl", "-O2", source, f"-Wl,-rpath,{sycl}/lib", "-o", program])
+    # On one processor, the device's threads add least noise.
+    pinned = ["taskset", "-c", min(os.sched_getaffinity(0))]
+    record = [ITTPROF, "record", "-o", folder, "--no-sample", "--domains", "!tbb*"]
+    ways: dict[str, list[object]] = {"untraced": []}
+    for options in "system", "builtin", "system --xpti-detail", "builtin --xpti-detail":
+        ways[options] = [*record, "--xpti", *options.split()]
+    times: dict[str, list[float]] = {way: [] for way in ways}
+    sizes = {}
+    for _ in range(3):
+        for way, prefix in ways.items():
+            fresh(folder)
+            times[way].append(run([*pinned, *prefix, program, SUBMISSIONS]).number("ns_per_submit"))
+            if prefix:
+                counts = [row["count"] for row in report(folder)["tasks"] if row["name"] == "Tiny"]
+                assert counts == [SUBMISSIONS + 1] * (3 if "detail" in way else 2)
+                sizes[way] = sum(file.stat().st_size for file in folder.iterdir()) / SUBMISSIONS
+    for way, size in sizes.items():
+        yield Row(
+            f"a SYCL submission, --xpti {way}", min(times[way]), "ns", min(times["untraced"]), "untraced"
+        )
+        yield Row(f"its records, --xpti {way}", size, "bytes")
+
+
+def measure(scratch: Path) -> Iterator[Row]:
+    yield from tracepoint_rows(scratch)
+    yield from submission_rows(scratch)
