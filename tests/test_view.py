@@ -15,6 +15,7 @@ from browser import Browser
 from folded import folded
 from forge import REAL, Process, two_processes
 from support import BUILD, TESTS, collect, compile_program, ittprof, package, play, report, strict_json
+from test_sycl import client as sycl_client
 
 MS = 1_000_000
 LINK = [f"-L{BUILD}/lib", f"-Wl,-rpath,{BUILD}/lib", "-littprof"]
@@ -396,7 +397,7 @@ def test_by_keyboard_alone(browser, out, tmp_path):
         words = shlex.split(text(browser, f"#{section} .command"))
         assert words[2:] == [str(out), "--from", "0.01048576s", "--to", "0.015990784s"]
         ittprof(*words[1:], cwd=tmp_path, env=NO_DISPLAY)
-    assert len(list(tmp_path.glob("out.*"))) == 2
+    assert (tmp_path / "out.pftrace").stat().st_size
     assert contents(tmp_path / "out.html")[1]["time"]["origin_ns"] == 10485760
 
 
@@ -644,3 +645,20 @@ def test_pytorch(browser, out):
     )
     agrees_with_the_report(browser, out)
     assert "convolution" in text(browser, "#answer")
+
+
+@pytest.mark.full
+@pytest.mark.unsanitized
+def test_sycl(browser, out):
+    ittprof("record", "-o", out, "--xpti-detail", sycl_client("sycl"), timeout=300)
+    page, summary = view(out), report(out)
+    keys = ["tid", "task_ns", "wait_ns", "cpu_ns"]
+    threads = [[thread[key] for key in keys] for thread in summary["processes"][0]["threads"]]
+    lanes = [[lane[key] for key in keys] for lane in contents(page)[1]["lanes"] if "tid" in lane]
+    assert all(lane in threads for lane in lanes) and any(waiting for _, _, waiting, _ in lanes)
+    browser.open(page)
+    assert "time only the enqueue" in text(browser, "#problems")
+    assert any(name.startswith("queue 1") for name in browser.each("#threads .strip-label .name"))
+    browser("fill", "#tasks input[type=search]", "kernel slow")
+    (label,) = browser.each("#tasks tbody .label", "[...it.children].map(part => part.textContent).join(' ')")
+    assert re.fullmatch(r" Slow kernel sycl sycl.cpp:\d+", label)

@@ -28,7 +28,6 @@ static size_t member_room(const char *key)
         {"functions"},
         {"task_code"},
         {"jit"},
-        {"tracepoints"},
         /* Bounded where they are made. */
         {"durations", SIZE_MAX},
         {"lanes", SIZE_MAX},

@@ -11,6 +11,7 @@ export function problemsBox() {
     const lines = [
         lost && `${showCounted(lost, "event")} could not be recorded, so the figures are too low.`,
         ...messages,
+        report.xpti?.note,
         omitted(messages) && `${showCounted(omitted(messages), "more message")}: see ittprof report.`,
     ].filter(Boolean);
     const items = lines.map((line) => html("li", {}, line));

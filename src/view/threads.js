@@ -10,6 +10,8 @@ import { showCounted, showTime } from "./units.js";
 /** @typedef {import("./data.js").Lane} Lane */
 /** @typedef {import("./data.js").Task} Task */
 
+/** A device's queue or another track has a made-up thread id, from here on. */
+const FIRST_TRACK_ID = 2 ** 30;
 const [BIN_CPU, BIN_WAITING, BIN_BUSY, BIN_SHARES] = [0, 1, 2, 3];
 
 /** The least activity must still be seen. */
@@ -103,13 +105,21 @@ function laneStrip(lane, chart) {
         ),
     );
     const owner =
-        lane.rank !== undefined ? `rank ${lane.rank} · ` : page.totals.processes > 1 ? `${lane.pid} · ` : "";
+        lane.rank !== undefined ? `rank ${lane.rank}` : page.totals.processes > 1 ? String(lane.pid) : "";
     const title = lane.threads
         ? `100% stands for ${lane.height?.toFixed(1)} threads`
         : `${laneName(lane)}: thread ${lane.tid} of ${lane.command}, process ${lane.pid}`;
     const name = html("span", { class: "name" }, laneName(lane), lane.partial && "*");
     return {
-        label: [html("span", { class: "label", title }, name, !lane.threads && muted(`${owner}${lane.tid}`))],
+        label: [
+            html(
+                "span",
+                { class: "label", title },
+                name,
+                !lane.threads &&
+                    muted([owner, Number(lane.tid) < FIRST_TRACK_ID && lane.tid].filter(Boolean).join(" · ")),
+            ),
+        ],
         charts: [(anyTasks || anyWaits) && chart, anyCpu && cpuChart],
         figures: figures(...[lane.cpu_ns, lane.task_ns, lane.wait_ns].map((ns) => (ns ? showTime(ns) : "–"))),
         describe: (bin) => describeBin(lane, lane.bins[bin] ?? []),
