@@ -9,7 +9,7 @@ import subprocess
 import time
 
 import pytest
-from cluster import mpirun, on_host, open_mpi, record_job, write_rank
+from cluster import in_slurm, mpirun, on_host, open_mpi, record_job, write_rank
 from forge import Process
 from support import (
     ITTPROF,
@@ -249,6 +249,21 @@ def test_mpich(out):
     assert sorted(len(folder.name) for folder in out.parent.glob("ittprof-job-*")) == [20, 20]
 
 
+@pytest.mark.full
+@pytest.mark.unsanitized  # LeakSanitizer looks for its own pid in the wrong /proc
+def test_slurm(tmp_path):
+    script = """
+        srun -n 3 ittprof record -o run -- "$0" work plain 1
+        srun -n 3 ittprof record -o run -- "$0" work refused 1
+        srun --mpi=pmi2 -n 2 ittprof record "$0" work pmi 1
+        sbatch -W -n 2 --wrap "ittprof record -o script $0 work a 1; srun ittprof record -o step $0 work b 1"
+    """
+    result = in_slurm(tmp_path, script, compile_program("shapes.c"))
+    assert result.stderr.count("ittprof: recorded") == 2 and "holds another run" in result.stderr
+    folders = [tmp_path / name for name in ("run", "script", "step")] + [*tmp_path.glob("ittprof-job-*")]
+    assert [ranks_of(report(folder)) for folder in folders] == [[0, 1, 2], [None], [0, 1], [0, 1]]
+
+
 def test_a_rank_touches_no_file_of_another(out):
     """So the cost of a job is linear in its ranks."""
     work(out, open_mpi(0, 2))
@@ -291,6 +306,38 @@ def test_hosts_are_aligned_and_equal_pids_stay_apart(out):
     assert [event["name"] for event in begins] == [f"turn{turn}" for turn in range(4)]
     assert begins[-1]["ts"] - begins[0]["ts"] < elapsed * 1e6
     assert begins[0]["pid"] == begins[2]["pid"] != begins[1]["pid"]
+
+
+def test_a_host_whose_clock_is_set_stays_in_step(out):
+    for rank, (boot, late, uptime) in enumerate([(1, 0, 1), (2, 500 * MS, 1), (2, 9000 * MS, 1 + 10 * MS)]):
+        process = Process()
+        process.now = uptime - 1
+        timed_task(process, f"rank{rank}", 2)
+        write_rank(process, out, rank, f"node{boot}", boot, late, uptime)
+    assert [event["ts"] for event in export(out) if event["ph"] == "B"] == [1000, 501000, 511000]
+
+
+def test_local_folders_are_copied_together(tmp_path, out):
+    for rank in range(2):
+        work(tmp_path / f"local{rank}", open_mpi(rank, 2, local=1))
+    assert "1 of the job's 2 ranks" in ittprof("report", tmp_path / "local1").stdout
+    out.mkdir()
+    for rank in range(2):
+        assert run(["cp", "-r", f"local{rank}/.", out], cwd=tmp_path).returncode == 0
+    summary = report(out)
+    assert counts(summary) == {"work": 2} and summary["problems"]["messages"] == []
+    assert summary["ranks"]["count"] == summary["ranks"]["launched"] == 2
+
+
+@pytest.mark.unsanitized
+def test_a_container_with_its_own_clock_is_still_this_host(out):
+    player = start_rank(out, {}, prefix=on_host("box", 5000))
+    ittprof("control", out, "pause")
+    tell(player, "tasks 1 hidden")
+    ittprof("control", out, "resume")
+    tell(player, "tasks 1 shown")
+    finish([player])
+    assert counts(report(out)) == {"shown": 1}
 
 
 @pytest.fixture

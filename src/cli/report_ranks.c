@@ -4,6 +4,7 @@
 
 struct hosts {
     size_t count;
+    uint32_t job_size;
     bool aligned; /* not all have the clock that the run started on */
 };
 
@@ -18,6 +19,7 @@ static struct hosts hosts_of(const struct report *report)
     ARRAY_EACH (facts, recording->facts)
         if (facts->sound && file_is_wanted(facts, &report->filter)) {
             map_get(&names, &facts->host);
+            hosts.job_size = MAX(hosts.job_size, facts->job_size);
             hosts.aligned |= facts->boot != recording->start.boot;
         }
     hosts.count = names.count;
@@ -59,7 +61,10 @@ void report_ranks_heading(const struct report *report, struct output *output)
     const char *plural = hosts.count == 1 ? "" : "s", *clocks = hosts.aligned     ? ", aligned by wall clock"
                                                                 : hosts.count > 1 ? ", which share one clock"
                                                                                   : "";
-    if (ranks->each.count)
+    if (ranks->each.count && ranks->each.count < hosts.job_size)
+        print_line(output, "%s of the job's %s ranks, on %s host%s%s", show_count(ranks->each.count).text,
+                   show_count(hosts.job_size).text, show_count(hosts.count).text, plural, clocks);
+    else if (ranks->each.count)
         print_line(output, "%s rank%s on %s host%s%s", show_count(ranks->each.count).text,
                    ranks->each.count == 1 ? "" : "s", show_count(hosts.count).text, plural, clocks);
     else if (*clocks)
@@ -190,6 +195,7 @@ void report_ranks_json(const struct report *report, struct json *json)
     }
     json_open(json, "ranks", '{');
     json_unsigned(json, "count", ranks->each.count);
+    json_unsigned(json, "launched", MAX(hosts.job_size, ranks->each.count));
     json_raw(json, "slow_rank", ranks->slow ? text_of(show_rank(ranks->slow->rank).text) : TEXT("null"));
     write_cause(json, "slow_task", ranks->slow_task);
     write_cause(json, "slow_function", ranks->slow_function);

@@ -69,7 +69,8 @@ struct process_header {
     uint32_t cause;
     uint32_t connected;   /* to a static part of ITT */
     uint64_t cpu_counted; /* by the samples of this image and of those before it */
-    uint32_t unused[10];
+    uint32_t job_size;    /* the ranks that were launched, or 0 */
+    uint32_t unused[9];
     uint64_t tallies[TALLY_ROWS][TALLY_KINDS];
 };
 

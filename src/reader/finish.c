@@ -41,6 +41,7 @@ static void finish_file(struct index *index)
 uint64_t recording_finish(struct recording *recording)
 {
     uint64_t size = 0, boot = system_boot();
+    bool remote = !folder_is_local(recording->folder);
     ARRAY_EACH (file, recording->files) {
         struct index index;
         if (!index_open(&index, recording, *file, true))
@@ -52,9 +53,11 @@ uint64_t recording_finish(struct recording *recording)
             finish_file(&index);
         index_add_tallies(&index);
         size += index.data_end;
-        if (!index_close(&index))
+        /* A file server refuses a page only when it is sent, which is long after it was written. */
+        if (remote && index.header.start.boot == boot && fdatasync(index.descriptor) != 0)
             say("warning: %s/%s may not have been stored whole: %s", recording->folder, *file,
                 strerror(errno));
+        index_close(&index);
     }
     /* The other ranks of this host count towards the limit too. */
     struct run_header *run = recording->one_rank ? run_map(recording->folder) : NULL;

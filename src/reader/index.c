@@ -203,6 +203,7 @@ bool index_open(struct index *index, struct recording *recording, const char *na
         return false;
     }
     check_header(index);
+    index->origin = recording_origin(recording, &index->header.start);
     walk(index, FIRST_CHUNK, index->live ? index->header.end : UINT64_MAX, false);
     if (index->live)
         catch_up(index);
@@ -210,10 +211,10 @@ bool index_open(struct index *index, struct recording *recording, const char *na
     return true;
 }
 
-bool index_close(struct index *index)
+void index_close(struct index *index)
 {
+    close(index->descriptor);
     free(index->chunks.items);
-    return close(index->descriptor) == 0;
 }
 
 size_t index_read(struct index *index, const struct located_chunk *located, unsigned char **buffer)

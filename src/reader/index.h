@@ -31,12 +31,12 @@ struct index {
     struct process_header header;
     ARRAY(struct located_chunk) chunks; /* by thread, then by sequence */
     uint64_t data_end;
+    uint64_t origin; /* the process's CLOCK_MONOTONIC at the start of the run */
 };
 
 /* Fails, with a message among the recording's problems, if the file cannot be opened. */
 bool index_open(struct index *index, struct recording *recording, const char *name, bool writable);
-/* A file server may only now say that it could not take what was written. */
-bool index_close(struct index *index);
+void index_close(struct index *index);
 /* Reads a chunk's records, with RECORD_SLACK zeros after them, into a buffer that is resized to fit.
  * Returns how many bytes are to be trusted. */
 size_t index_read(struct index *index, const struct located_chunk *located, unsigned char **buffer);

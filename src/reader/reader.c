@@ -66,6 +66,7 @@ bool recording_read_files(struct recording *recording, const struct filter *filt
             all &= replay.index.descriptor >= 0 || !facts->sound;
             continue;
         }
+        replay.index.origin = facts->sound ? facts->origin : replay.index.origin;
         if (is_wanted(replay.index.header.pid, replay.index.header.rank, filter))
             read_process(&replay, facts);
         index_close(&replay.index);

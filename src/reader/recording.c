@@ -122,10 +122,13 @@ static void add_file(struct recording *recording, found_files *found, const char
     struct file_facts facts = {header.end ? MIN(header.end, size) : size, .host = &no_text, .rank = -1};
     if (header.start.check == process_check(&header)) {
         struct text host = {header.host, strnlen(header.host, sizeof header.host - 1)};
-        facts = (struct file_facts){
-            facts.size,           header.start.boot,   pool_intern(&recording->pool, host),
-            header.pid,           .rank = header.rank, .sound = true,
-            .sealed = header.seal};
+        facts.boot = header.start.boot;
+        facts.host = pool_intern(&recording->pool, host);
+        facts.pid = header.pid;
+        facts.rank = header.rank;
+        facts.job_size = header.job_size;
+        facts.sealed = header.seal;
+        facts.sound = true;
     }
     *ARRAY_ADD(*found) =
         (struct found_file){pool_intern(&recording->pool, text_of(name))->data, header.start, facts};
@@ -147,6 +150,33 @@ static void make_pids_unique(struct recording *recording)
     map_clear(&taken);
 }
 
+/* On another host only the wall clocks have anything in common. */
+uint64_t recording_origin(const struct recording *recording, const struct file_start *file)
+{
+    const struct file_start *run = &recording->start;
+    return file->boot == run->boot ? run->ns : file->ns - (file->wall_ns - run->wall_ns);
+}
+
+/* A host is aligned once, so that its processes stay in step even if its wall clock is set meanwhile. */
+static void align_hosts(const struct recording *recording, found_files *found)
+{
+    struct host {
+        uint64_t key;
+        const struct file_start *first;
+    };
+    struct map hosts = MAP_OF(struct host);
+    ARRAY_EACH (file, *found) {
+        struct host *host = map_get(&hosts, &file->facts.boot);
+        if (file->start.run == recording->start.run && (!host->first || file->start.ns < host->first->ns))
+            host->first = &file->start;
+    }
+    ARRAY_EACH (file, *found) {
+        const struct host *host = map_find(&hosts, &file->facts.boot);
+        file->facts.origin = host->first ? recording_origin(recording, host->first) : 0;
+    }
+    map_clear(&hosts);
+}
+
 /* Without a sound run file, the earliest of the files stands in for it. */
 static bool take_files(struct recording *recording, found_files *found, bool has_run)
 {
@@ -165,6 +195,7 @@ static bool take_files(struct recording *recording, found_files *found, bool has
                      : fail("%s is not an ittprof recording, or nothing of it is left", recording->folder);
     if (!has_run)
         recording->start = earliest->start;
+    align_hosts(recording, found);
     ARRAY_EACH (file, *found) {
         if (file->facts.sound && file->start.run != recording->start.run) {
             recording_problem(recording, "%s belongs to another run and is left out", file->name);

@@ -43,10 +43,12 @@ struct problems {
 struct file_facts {
     uint64_t size; /* of its data */
     uint64_t boot;
+    uint64_t origin; /* as recording_origin() gives for the first process of that boot */
     const struct text *host;
     uint32_t pid;
     uint32_t unique_pid; /* its pid, unless an earlier file has that */
     int32_t rank;        /* or -1 */
+    uint32_t job_size;   /* or 0 */
     bool sound, sealed;
 };
 
@@ -71,6 +73,8 @@ bool recording_open(struct recording *recording, const char *folder);
 /* Opens only the files that a rank has listed, at a cost that does not grow with the job. */
 bool recording_open_rank(struct recording *recording, const char *folder, int32_t rank);
 void recording_close(struct recording *recording);
+/* What the CLOCK_MONOTONIC of the file's host read at the start of the run. */
+uint64_t recording_origin(const struct recording *recording, const struct file_start *file);
 /* Adds a message to the problems, unless it is there. */
 void recording_problem(struct recording *recording, const char *format, ...) PRINTF(2);
 

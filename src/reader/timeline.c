@@ -32,10 +32,8 @@ static void add_segment(struct timeline *timeline, struct clock_pair from, struc
 
 void timeline_build(struct timeline *timeline, const struct index *index)
 {
-    const struct file_start *run = &index->recording->start, *own = &index->header.start;
-    /* On another host only the wall clocks have anything in common. */
-    *timeline = (struct timeline){.origin = own->boot == run->boot ? run->ns
-                                                                   : own->ns - (own->wall_ns - run->wall_ns)};
+    const struct file_start *own = &index->header.start;
+    *timeline = (struct timeline){.origin = index->origin};
 
     ARRAY(struct clock_pair) pairs = {0};
     ARRAY_EACH (located, index->chunks)

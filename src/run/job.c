@@ -87,6 +87,12 @@ int32_t job_rank(void)
     return launcher ? number_in(launcher->rank) : -1;
 }
 
+uint32_t job_size(void)
+{
+    const struct launcher *launcher = find_launcher();
+    return launcher ? (uint32_t)MAX(number_in(launcher->size), 0) : 0;
+}
+
 /* Slurm lists the ranks of this host. */
 static int32_t local_size(const struct launcher *launcher)
 {
@@ -100,7 +106,6 @@ static int32_t local_size(const struct launcher *launcher)
 
 uint64_t job_host_share(uint64_t amount)
 {
-    const struct launcher *launcher = find_launcher();
-    int32_t all = launcher ? number_in(launcher->size) : 0, here = launcher ? local_size(launcher) : 0;
+    int64_t all = job_size(), here = all ? local_size(find_launcher()) : 0;
     return amount && here > 0 && here < all ? MAX(amount / (uint64_t)all * (uint64_t)here, 1) : amount;
 }

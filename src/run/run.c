@@ -1,9 +1,10 @@
 #include "run/run.h"
 
 #include <errno.h>
-#include <fcntl.h>
+#include <linux/magic.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <sys/statfs.h>
 #include <unistd.h>
 
 #include "base/hash.h"
@@ -17,9 +18,26 @@ struct file_start file_start_now(const char *magic)
 {
     struct file_start start = {.version = FORMAT_VERSION, .boot = system_boot()};
     memcpy(start.magic, magic, sizeof start.magic);
-    start.wall_ns = clock_wall();
-    start.ns = clock_monotonic();
+    /* Hosts are aligned by this pair, so a reading that was preempted is taken again. */
+    for (int tries = 0; tries < 8 && (!tries || clock_wall() - start.wall_ns > MILLISECOND / 50); tries++) {
+        start.wall_ns = clock_wall();
+        start.ns = clock_monotonic();
+    }
     return start;
+}
+
+bool folder_is_local(const char *folder)
+{
+    enum { ZFS_MAGIC = 0x2fc12fc1 };
+    static const uint32_t local[] = {
+        EXT4_SUPER_MAGIC, XFS_SUPER_MAGIC, BTRFS_SUPER_MAGIC, F2FS_SUPER_MAGIC,
+        ZFS_MAGIC,        TMPFS_MAGIC,     RAMFS_MAGIC,       OVERLAYFS_SUPER_MAGIC};
+    struct statfs system = {0};
+    statfs(folder, &system);
+    for (size_t i = 0; i < COUNT_OF(local); i++)
+        if ((uint32_t)system.f_type == local[i])
+            return true;
+    return false;
 }
 
 bool run_fresh_name(char *folder, unsigned attempt)
@@ -123,7 +141,7 @@ struct run_header *run_map(const char *folder)
 {
     struct run_header *run = map_run(folder, RUN_FILE);
     uint64_t boot = system_boot();
-    if (!run || run->start.boot == boot)
+    if (!run || run->start.boot == boot || folder_is_local(folder))
         return run;
     struct run_header copy = {run->start, run->founder, run->max_size, .size = sizeof copy,
                               .paused = run->paused};

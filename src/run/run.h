@@ -11,6 +11,10 @@
 /* The start of a file that is made now. Its `run` and `check` are left to the caller. */
 struct file_start file_start_now(const char *magic);
 
+/* Whether it is on a file system that only this kernel can mount. Then all who write there share its pages
+ * and locks, even if a container gives them another boot id. */
+bool folder_is_local(const char *folder);
+
 /* Writes a name for a new recording in the current folder to a buffer of PATH_MAX bytes. The ranks of a job
  * get the same. */
 bool run_fresh_name(char *folder, unsigned attempt);
@@ -19,7 +23,8 @@ bool run_create(const char *folder, uint64_t id, uint64_t founder, uint64_t max_
 /* Copies the run file, which must be the user's own. Fails with EPROTO if it is no run file of this version,
  * and with ENODEV if the file system has no shared mappings. */
 bool run_read(const char *folder, struct run_header *run);
-/* Maps what this host's processes share: the run file if this host made it, and otherwise its own copy. */
+/* Maps what this host's processes share: the run file if this host made it or the folder is local, and
+ * otherwise its own copy. */
 struct run_header *run_map(const char *folder);
 void run_unmap(struct run_header *run);
 

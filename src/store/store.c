@@ -336,7 +336,8 @@ static bool open_aside(void *start)
                                      .parent_pid = (uint32_t)getppid(),
                                      .rank = job_rank(),
                                      .flags = forked ? PROCESS_FORKED : 0,
-                                     .connected = is_connected};
+                                     .connected = is_connected,
+                                     .job_size = job_size()};
     const struct clock_pair *pair = start;
     header.start.wall_ns -= header.start.ns - pair->ns;
     header.start.ns = pair->ns;
