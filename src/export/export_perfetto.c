@@ -60,7 +60,7 @@ static NOINLINE void meet_label(struct perfetto *trace, const struct span *span)
 {
     const struct label *label = span->label;
     struct label_fields *fields = &ARRAY_REACH(trace->labels, (size_t)label->index + 1)[label->index];
-    uint64_t name = perfetto_intern(trace, INTERNED_NAME, span_title(&trace->recording->pool, span));
+    uint64_t name = perfetto_intern(trace, INTERNED_NAME, span_title(&trace->recording->pool, span, true));
     char *at = put_category(trace, proto_number(fields->bytes, EVENT_NAME_ID, name), label->domain);
     if (label->tracepoint && label->tracepoint->file->length) {
         intern_source(trace, label->index + 1, label->tracepoint);
@@ -138,6 +138,8 @@ static void write_end(void *context, const struct slice *slice, const struct spa
 static void write_note(void *context, const struct lane *lane, const struct note *note)
 {
     struct perfetto *trace = context;
+    if (note->redundant)
+        return;
     uint64_t kind = perfetto_intern(trace, INTERNED_KEY, &kind_key),
              value = perfetto_intern(trace, INTERNED_KEY, &value_key);
     char category[FIELD_ROOM], *category_end = put_category(trace, category, note->domain);

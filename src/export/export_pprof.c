@@ -46,6 +46,7 @@ struct pprof {
     struct map strings, mappings, functions;
     ARRAY(char) path;
     long double scale;
+    bool counts; /* there are samples to count, and not only sums of weights */
 };
 
 /* Returns whether it is new. Ids count from 1. */
@@ -167,7 +168,8 @@ static void write_sample(struct pprof *pprof, const struct sampled_stack *stack,
          *list = proto_open(message, SAMPLE_LOCATIONS), *at = list;
     ARRAY_EACH (place, *frames)
         at = proto_varint(at, *place + 1);
-    at = proto_number(proto_close(list, at), SAMPLE_VALUE, stack->count);
+    at = proto_close(list, at);
+    at = pprof->counts ? proto_number(at, SAMPLE_VALUE, stack->count) : at;
     at = proto_number(at, SAMPLE_VALUE, (uint64_t)weight_rounded(stack->weight * pprof->scale));
     for (size_t i = 0; i < labels->count; i++) {
         char *label = proto_open(at, SAMPLE_LABEL);
@@ -207,7 +209,10 @@ static void write_profile(struct pprof *pprof, const struct metric *metric)
     const char *unit = choose_unit(pprof, metric);
     uint64_t rate = pprof->recording->sampling->rate;
     string_of(pprof, &no_text);
-    write_type(pprof, PROFILE_SAMPLE_TYPE, "samples", "count");
+    ARRAY_EACH (stack, pprof->stacks.all)
+        pprof->counts |= stack->count > 0;
+    if (pprof->counts)
+        write_type(pprof, PROFILE_SAMPLE_TYPE, "samples", "count");
     write_type(pprof, PROFILE_SAMPLE_TYPE, metric->name->data, unit);
     write_type(pprof, PROFILE_PERIOD_TYPE, metric->name->data, unit);
     char *at = proto_number(packer_reserve(&pprof->packer, MESSAGE_ROOM), PROFILE_TIME,

@@ -27,7 +27,7 @@ static void take_enter(void *context, const struct slice *slice, const struct sp
     struct speedscope *file = context;
     uint32_t label = span->label->index;
     if (unlikely(label >= file->titles.count || !file->titles.items[label]))
-        name_label(file, span->label, span_title(&file->recording->pool, span));
+        name_label(file, span->label, span_title(&file->recording->pool, span, false));
     spool_add(&file->events, slice->lane->index, (struct spooled){span->begin, label, true});
 }
 

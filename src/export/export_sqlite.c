@@ -148,7 +148,7 @@ static void write_samples(struct tables *tables)
         else
             sql_null(table);
         sql_number(table, value_number(sample->value, real ? VALUE_DOUBLE : VALUE_U64), real);
-        sql_integer(table, sample->what & IS_COUNTED);
+        sql_integer(table, (sample->what & IS_COUNTED) != 0);
         sql_reference(table, stack->key.path);
         sql_integer(table, stack->node);
     }

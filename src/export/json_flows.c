@@ -49,7 +49,8 @@ void json_flows_begin(struct json_flows *flows, struct out *out, const struct sp
     flows->out = out;
     flows_parent(&flows->found, span->parent, here);
     here.number = span->id.d1 + (span->id.d2 << 19 | span->id.d2 >> 45);
-    here.started = flows->used && span->kind == KIND_TASK && span->id.d1 && first_use(flows->used, here.number);
+    here.started =
+        flows->used && span->kind == KIND_TASK && span->id.d1 && first_use(flows->used, here.number);
     if (here.started)
         json_flow(out, true, here.number, span->domain, end_of(&here));
     flows_define(&flows->found, span->id, here);
@@ -58,5 +59,6 @@ void json_flows_begin(struct json_flows *flows, struct out *out, const struct sp
 void json_flows_entry(struct json_flows *flows, struct out *out, const struct entry *entry)
 {
     flows->out = out;
-    flows_entry(&flows->found, entry, entry->within ? anchor_at(entry->time, entry->within) : (struct anchor){0});
+    flows_entry(&flows->found, entry,
+                entry->within ? anchor_at(entry->time, entry->within) : (struct anchor){0});
 }

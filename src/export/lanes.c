@@ -205,7 +205,11 @@ static void take_end(void *context, const struct span *span, const struct track 
         return;
     }
     struct lane *thread = thread_of(lanes, track);
-    leave(lanes, &thread->tasks.items[--thread->tasks.count], span);
+    const struct slice *slice = innermost(thread);
+    if (likely(slice)) {
+        thread->tasks.count--;
+        leave(lanes, slice, span);
+    }
 }
 
 static struct known_counter *counter_of(struct lanes *lanes, const struct entry *entry)

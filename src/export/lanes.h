@@ -40,6 +40,7 @@ struct note {
     const char *kind;
     const struct text *domain;
     struct text name, value;
+    bool redundant; /* in a picture, where spans show the same */
 };
 
 /* Any function may be NULL. */

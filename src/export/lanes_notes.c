@@ -1,6 +1,7 @@
 /* The entries that no span, counter or flow stands for. */
 #include "export/lanes.h"
 #include "export/text_line.h"
+#include "reader/openmp.h"
 
 static const char *kind_of(const struct entry *entry)
 {
@@ -85,6 +86,7 @@ void notes_take(struct lanes *lanes, const struct lane *thread, const struct ent
         attributes_set(&metadata, entry);
         note.name = *metadata->key;
         note.value = metadata->value;
+        note.redundant = openmp_imbalance(entry, &(struct openmp_imbalance){0});
     } else if (action != DO_PROBLEM && action != DO_OPEN) {
         note.value = arguments_of(&line, entry);
     }

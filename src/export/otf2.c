@@ -154,7 +154,7 @@ static NOINLINE void define_region(struct archive *archive, const struct span *s
     struct pool *pool = &archive->recording->pool;
     const struct label *label = span->label;
     const struct tracepoint *site = label->tracepoint;
-    OTF2_StringRef name = string_of(archive, span_title(pool, span)),
+    OTF2_StringRef name = string_of(archive, span_title(pool, span, true)),
                    full = string_of(archive, task_title(pool, label->domain, label->name)),
                    kind = word(archive, kind_name(label->kind)),
                    file = string_of(archive, site ? site->file : &no_text);

@@ -58,7 +58,7 @@ struct perfetto {
     uint64_t flows;
     struct stacks stacks;
     struct spool samples;
-    ARRAY(int64_t) dump_times; /* by the index of a process's lane */
+    int64_t dump_time; /* of all heap profiles, which must be in order */
     /* For telling what is too much for a browser. */
     uint64_t others, spans_by_bits[65];
 };

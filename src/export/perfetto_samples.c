@@ -1,24 +1,23 @@
 /* Call stacks. CPU samples go on the timeline. Perfetto counts those and cannot weigh them, so any other
- * metric becomes a heap profile, which is its one kind of weighted flame graph, at the end of each process.
+ * metric becomes a heap profile, which is its one kind of weighted flame graph, at the end.
  */
 #include "export/perfetto.h"
 
 enum { FRAME_FUNCTION = 2, FRAME_MAPPING = 3, MAPPING_BUILD_ID = 2, MAPPING_PATH = 7, CALLSTACK_FRAME = 2 };
 enum { SAMPLE_CPU = 1, SAMPLE_PID = 2, SAMPLE_TID = 3, SAMPLE_CALLSTACK = 4, SAMPLE_MODE = 5, MODE_USER = 2 };
 enum { PROFILE_DUMP = 5, PROFILE_INDEX = 7, DUMP_PID = 1, DUMP_SAMPLE = 2, DUMP_TIME = 9, DUMP_HEAP = 11 };
-enum { HEAP_CALLSTACK = 1, HEAP_ALLOCATED = 2, HEAP_FREED = 3, HEAP_ALLOCATIONS = 5 };
+enum { HEAP_CALLSTACK = 1, HEAP_ALLOCATED = 2, HEAP_FREED = 3 };
 
-enum weighing { WEIGHS_NOTHING, WEIGHS_SIZE, WEIGHS_KEPT, WEIGHS_COUNT };
+enum weighing { WEIGHS_NOTHING, WEIGHS_SIZE, WEIGHS_KEPT };
 
 static enum weighing weighing_of(const struct filter *filter, const struct metric *metric)
 {
     bool heap = !filter->metric || strcmp(filter->metric, "cpu") == 0;
     if (!heap)
         return metric_is(metric, filter->metric) ? WEIGHS_SIZE : WEIGHS_NOTHING;
-    return metric_is(metric, "allocated")     ? WEIGHS_SIZE
-           : metric_is(metric, "leaked")      ? WEIGHS_KEPT
-           : metric_is(metric, "allocations") ? WEIGHS_COUNT
-                                              : WEIGHS_NOTHING;
+    return metric_is(metric, "allocated") ? WEIGHS_SIZE
+           : metric_is(metric, "leaked")  ? WEIGHS_KEPT
+                                          : WEIGHS_NOTHING;
 }
 
 void perfetto_take_sample(void *context, const struct lane *lane, const struct sample *sample)
@@ -30,8 +29,7 @@ void perfetto_take_sample(void *context, const struct lane *lane, const struct s
     if (sample->metric->index) {
         if (weighing_of(trace->stacks.filter, sample->metric)) {
             stacks_add(&trace->stacks, process->index, &plain);
-            int64_t *end = &ARRAY_REACH(trace->dump_times, (size_t)process->index + 1)[process->index];
-            *end = MAX(*end, sample->time);
+            trace->dump_time = MAX(trace->dump_time, sample->time);
         }
     } else if (!(sample->flags & (SAMPLE_ADDITION | SAMPLE_OFF_TIMELINE))) {
         spool_add(&trace->samples, 0,
@@ -118,17 +116,17 @@ static const struct sampled_stack *put_heap_sample(const struct perfetto *trace,
                                                    const struct sampled_stack *stack,
                                                    const struct sampled_stack *end)
 {
-    long double weights[WEIGHS_COUNT + 1] = {0};
+    long double weights[WEIGHS_KEPT + 1] = {0};
     uint32_t node = stack->node;
     for (; stack < end && stack->node == node; stack++) {
         weights[weighing_of(trace->stacks.filter, stack->key.metric)] += stack->weight;
         if (metric_is(stack->key.metric, trace->stacks.filter->metric)) /* nothing of it is given back */
-            weights[WEIGHS_KEPT] += stack->weight, weights[WEIGHS_COUNT] += stack->count;
+            weights[WEIGHS_KEPT] += stack->weight;
     }
     char *body = proto_open(*at, DUMP_SAMPLE), *next = proto_number(body, HEAP_CALLSTACK, node);
     next = proto_number(next, HEAP_ALLOCATED, whole(weights[WEIGHS_SIZE]));
     next = proto_number(next, HEAP_FREED, whole(weights[WEIGHS_SIZE] - weights[WEIGHS_KEPT]));
-    *at = proto_close(body, proto_number(next, HEAP_ALLOCATIONS, whole(weights[WEIGHS_COUNT])));
+    *at = proto_close(body, next);
     return stack;
 }
 
@@ -137,9 +135,9 @@ static void write_dump(struct perfetto *trace, uint64_t index, const struct samp
 {
     const char *metric = trace->stacks.filter->metric;
     struct text heap = text_of(metric && strcmp(metric, "cpu") != 0 ? metric : "malloc");
-    int64_t time = trace->dump_times.items[stack->key.owner];
+
     char *packet = packet_open(trace, proto_text_room(heap) + (size_t)(end - stack) * 5 * FIELD_ROOM),
-         *profile = proto_open(packet_time(trace, packet, time), PACKET_HEAP_PROFILE),
+         *profile = proto_open(packet_time(trace, packet, trace->dump_time), PACKET_HEAP_PROFILE),
          *dump = proto_open(proto_number(profile, PROFILE_INDEX, index), PROFILE_DUMP);
     char *at = proto_number(dump, DUMP_PID, trace->lanes.all.items[stack->key.owner]->process->unique_pid);
     at = proto_text(proto_number(at, DUMP_TIME, trace->clock), DUMP_HEAP, heap);
@@ -161,5 +159,4 @@ void perfetto_write_samples(struct perfetto *trace)
         if (all[first].key.owner)
             write_dump(trace, dumps++, all + first, all + next);
     }
-    free(trace->dump_times.items);
 }

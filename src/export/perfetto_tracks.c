@@ -115,8 +115,11 @@ static char *put_counter(char *at, const struct lane *lane)
 void perfetto_track(void *context, const struct lane *lane)
 {
     struct perfetto *trace = context;
+    struct pool *pool = &trace->recording->pool;
     bool counts = lane->role == LANE_COUNTER;
-    const struct text *name = counts ? counter_title(&trace->recording->pool, lane) : lane->name;
+    const struct text *name = counts                    ? counter_title(pool, lane)
+                              : lane->role == LANE_SIDE ? side_title(pool, lane)
+                                                        : lane->name;
     char *packet = packet_open(trace, proto_text_room(*name) +
                                           proto_text_room(counts ? *lane->unit : *lane->process->host)),
          *track = proto_open(packet, PACKET_TRACK), *at = proto_number(track, TRACK_UUID, lane->index);

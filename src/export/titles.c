@@ -10,27 +10,42 @@ const struct text *process_title(struct pool *pool, const struct process *proces
     return title;
 }
 
-const struct text *lane_title(struct pool *pool, const struct lane *lane)
+static const struct text *thread_title(struct pool *pool, const struct lane *thread)
 {
-    if (lane->role == LANE_PROCESS)
-        return pool_format(pool, "%s %u", lane->name->data, lane->process->unique_pid);
-    const struct lane *thread = lane_thread(lane);
-    const struct text *owner =
-        !thread ? &no_text
-        : thread->tid >= FIRST_TRACK_TID
-            ? thread->name
-            : pool_format(pool, "%s %u", thread->name->length ? thread->name->data : "thread", thread->tid);
-    if (lane->role != LANE_SIDE)
-        return thread ? owner : lane->name;
-    return pool_format(pool, "%s%s%s %u", owner->data, thread ? ": " : "", lane->name->data,
-                       lane->number + 1);
+    return thread->tid >= FIRST_TRACK_TID
+               ? thread->name
+               : pool_format(pool, "%s %u", thread->name->length ? thread->name->data : "thread",
+                             thread->tid);
 }
 
-const struct text *span_title(struct pool *pool, const struct span *span)
+const struct text *side_title(struct pool *pool, const struct lane *lane)
 {
-    return span->kind == KIND_WAIT || span->kind == KIND_HOLD
-               ? pool_format(pool, "%s: %s", kind_name(span->kind), span->name->data)
-               : span->name;
+    const struct lane *thread = lane_thread(lane);
+    return thread ? pool_format(pool, "%s: %s", thread_title(pool, thread)->data, lane->name->data)
+                  : lane->name;
+}
+
+const struct text *lane_title(struct pool *pool, const struct lane *lane)
+{
+    switch (lane->role) {
+    case LANE_PROCESS:
+        return pool_format(pool, "%s %u", lane->name->data, lane->process->unique_pid);
+    case LANE_THREAD:
+        return thread_title(pool, lane);
+    case LANE_SIDE:
+        return pool_format(pool, "%s %u", side_title(pool, lane)->data, lane->number + 1);
+    default:
+        return lane->name;
+    }
+}
+
+const struct text *span_title(struct pool *pool, const struct span *span, bool with_type)
+{
+    if (span->kind != KIND_WAIT && span->kind != KIND_HOLD)
+        return span->name;
+    const struct text *type = with_type ? span->domain : &no_text;
+    return pool_format(pool, "%s%s%s: %s", kind_name(span->kind), type->length ? " on " : "", type->data,
+                       span->name->data);
 }
 
 const struct text *task_title(struct pool *pool, const struct text *domain, const struct text *name)

@@ -147,7 +147,7 @@ void span_split(struct replay *replay, struct span *span, const struct stack *st
     const struct text *value = split_value(replay, span);
     if (!value)
         return;
-    if (span->recursive) { /* still, only if the task around it has the same value */
+    if (stack && span->recursive) { /* still, only if the task around it has the same value */
         const struct span *outer = &stack->tasks[span->sibling - 1];
         while (outer->label != span->label)
             outer = &stack->tasks[outer->sibling - 1];
