@@ -23,10 +23,11 @@ static bool switch_all(const char *folder, bool paused)
     done = recording_open(&recording, folder);
     size_t elsewhere = 0, here = 0;
     uint64_t boot = system_boot();
+    bool remote = !folder_is_local(folder);
     ARRAY_EACH (file, recording.files) {
         /* On a network file system, our copy of another host's page would overwrite what it records. */
         const struct file_facts *facts = &recording.facts.items[file - recording.files.items];
-        if (facts->sound && facts->boot != boot) {
+        if (remote && facts->sound && facts->boot != boot) {
             elsewhere += !facts->sealed;
             continue;
         }
