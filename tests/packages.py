@@ -27,6 +27,7 @@ X86_ONLY = {"ittapi", "old-ittapi", "binding", "xpti", "sycl", "zig"}
 NPM = {"speedscope": "speedscope@1.25.0", "playwright": "playwright-core@1"}
 # Unpacked and not installed, because they conflict with other packages or change the system.
 DEBIAN = {"libomp5-13", "qemu-user-static", "mpich", "libmpich12", "libmpich-dev", "libslurm38"}
+DEBIAN |= {"slurmctld", "slurmd", "slurm-client", "slurm-wlm-basic-plugins"}
 # With all that they depend on, these make the root folder of an aarch64 system.
 ARM = """libc6-dev libstdc++6 libdw-dev libdeflate-dev libxxhash-dev libsqlite3-dev libotf2-trace-dev
 libcmocka-dev libomp-14-dev libdnnl-dev libjemalloc2 xz-utils""".split()
