@@ -7,6 +7,9 @@
 
 struct hidden hidden;
 
+/* glibc's malloc calls none of the wrappers, so it needs no watching for a block under this size. */
+static size_t unwatched_size;
+
 /* The block whose release is recorded already, for when operator delete calls free. */
 static _Thread_local void *being_released __attribute__((tls_model("initial-exec")));
 
@@ -26,6 +29,13 @@ void find_hidden(void)
 #undef X
 }
 
+static COLD bool is_in_libc(const void *address)
+{
+    Dl_info theirs, libc;
+    return dladdr(address, &theirs) && dladdr(dlsym(RTLD_NEXT, "gnu_get_libc_version"), &libc) &&
+           theirs.dli_fbase == libc.dli_fbase;
+}
+
 /* A program that only takes the address of malloc has an undefined symbol at that place. */
 static bool program_has_own_malloc(void)
 {
@@ -39,6 +49,8 @@ __attribute__((constructor)) static void load(void)
 {
     if (!hidden.mremap)
         find_hidden();
+    if (is_in_libc((const void *)hidden.malloc))
+        STORE(unwatched_size, HEAP_CERTAIN, RELEASE); /* after `hidden` */
     if (program_has_own_malloc())
         HOOKS.bypassed();
 }
@@ -69,25 +81,31 @@ NOINLINE void release_slowly(void *block, uintptr_t second, uintptr_t third, rel
         return leave(NEXT(name) arguments, size, until_sample, CALLER); \
     }
 
-ALLOCATOR(malloc, (size_t size), (size), size)
 ALLOCATOR(memalign, (size_t alignment, size_t size), (alignment, size), size)
 ALLOCATOR(aligned_alloc, (size_t alignment, size_t size), (alignment, size), size)
 ALLOCATOR(valloc, (size_t size), (size), size)
 ALLOCATOR(pvalloc, (size_t size), (size), size)
 
-/* atexit calls calloc under a lock, which starting the runtime would wait for. */
-static COLD bool may_hold_exit_lock(const void *caller)
+static NOINLINE void *watch_malloc(size_t size, const void *caller)
 {
-    Dl_info theirs, libc;
-    return dladdr(caller, &theirs) && dladdr(dlsym(RTLD_NEXT, "on_exit"), &libc) &&
-           theirs.dli_fbase == libc.dli_fbase;
+    uint64_t until_sample = enter();
+    return leave(NEXT(malloc)(size), size, until_sample, caller);
 }
 
+EXPORT void *malloc(size_t size)
+{
+    if (unlikely(size >= ittprof_heap_thread.until_sample) || unlikely(size >= LOAD(unwatched_size, ACQUIRE)))
+        return watch_malloc(size, CALLER);
+    ittprof_heap_thread.until_sample -= size;
+    return hidden.malloc(size);
+}
+
+/* atexit calls calloc under a lock, which starting the runtime would wait for. */
 EXPORT void *calloc(size_t count, size_t size)
 {
     uint64_t until_sample = enter();
     void *block = NEXT(calloc)(count, size);
-    if (unlikely(!until_sample) && environ && !HOOKS.has_started() && may_hold_exit_lock(CALLER)) {
+    if (unlikely(!until_sample) && environ && !HOOKS.has_started() && is_in_libc(CALLER)) {
         leave(NULL, 0, until_sample, CALLER);
         return block;
     }

@@ -27,7 +27,7 @@ extern struct hidden {
 COLD void find_hidden(void);
 
 /* The loader and the constructors of other libraries allocate before ours has run. */
-#define NEXT(name) (likely(LOAD(hidden.name, RELAXED)) ? hidden.name : (find_hidden(), hidden.name))
+#define NEXT(name) (LOAD(hidden.name, RELAXED) ?: (find_hidden(), hidden.name))
 
 /* A sanitizer allocates while it starts, before libc has: there is no environment to read yet. */
 static inline bool can_record(uint64_t until_sample)
@@ -48,7 +48,7 @@ void *leave_slowly(void *block, size_t size, uint64_t until_sample, const void *
 /* Counts the block, which may be NULL, and returns it. */
 static ALWAYS_INLINE void *leave(void *block, size_t size, uint64_t until_sample, const void *caller)
 {
-    if (unlikely(size >= until_sample || size >= HEAP_GRAIN || !block))
+    if (unlikely(size >= until_sample) || unlikely(size >= HEAP_CERTAIN))
         return leave_slowly(block, size, until_sample, caller);
     ittprof_heap_thread.until_sample = until_sample - size;
     return block;

@@ -41,7 +41,8 @@ __attribute__((constructor)) static COLD void find_operators(void)
 {
     if (LOAD(operators.found, ACQUIRE))
         return;
-    uint64_t until_sample = enter();
+    uint64_t until_sample = ittprof_heap_thread.until_sample;
+    ittprof_heap_thread.until_sample = MAX(until_sample, HEAP_INSIDE / 2); /* our blocks reach no sample */
 #define X(name, form) operators.name = (new_function *)dlsym(RTLD_NEXT, #name);
     NEWS(X)
 #undef X
@@ -50,9 +51,8 @@ __attribute__((constructor)) static COLD void find_operators(void)
     operators.name = operators.name ? operators.name : next_free();
     DELETES(X)
 #undef X
-    while (dlerror())
-        continue;
-    leave(NULL, 0, until_sample, NULL);
+    (void)!dlsym(RTLD_NEXT, "free"); /* one that succeeds clears it */
+    ittprof_heap_thread.until_sample = until_sample;
     STORE(operators.found, true, RELEASE);
 }
 
@@ -74,13 +74,23 @@ static NOINLINE void *call_throwing(size_t size, uintptr_t second, uintptr_t thi
     return block;
 }
 
-/* Only the caller's own C++ runtime knows the new-handler, and how to throw. */
+/* Only a C++ runtime knows the new-handler, and how to throw. The caller's own comes first, unless a jump has
+ * left us as the caller. */
 static COLD new_function *find_for_caller(const char *name, const void *caller)
 {
-    Dl_info module;
-    void *handle = dladdr(caller, &module) ? dlopen(module.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
-    handle = handle ? handle : dlopen("libstdc++.so.6", RTLD_LAZY | RTLD_NOLOAD);
-    return (new_function *)dlsym(handle ? handle : RTLD_NEXT, name);
+    Dl_info theirs;
+    bool is_known = dladdr(caller, &theirs);
+    const char *const libraries[] = {is_known ? theirs.dli_fname : NULL, "libstdc++.so.6", "libc++.so.1"};
+    void *found = NULL;
+    for (size_t i = 0; !found && i < COUNT_OF(libraries); i++) {
+        void *handle = libraries[i] ? dlopen(libraries[i], RTLD_LAZY | RTLD_NOLOAD) : NULL;
+        found = handle ? dlsym(handle, name) : NULL;
+        if (handle)
+            dlclose(handle);
+        if (found == dlsym(RTLD_DEFAULT, name)) /* our own */
+            found = NULL;
+    }
+    return (new_function *)found;
 }
 
 static NOINLINE void *new_from_malloc(size_t size, uintptr_t second, uintptr_t third, unsigned form,

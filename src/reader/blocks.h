@@ -1,6 +1,7 @@
 /* The state of one process's memory, which heap.c, holders.c and objects.c share. */
 #pragma once
 
+#include "reader/block_map.h"
 #include "reader/extents.h"
 #include "reader/replay.h"
 
@@ -18,6 +19,16 @@ struct holder {
     /* What it held at the peak of that number. If a later peak has come, that is `live`. */
     uint64_t at_peak, peak_number;
 };
+
+struct known_holder {
+    struct holder_key {
+        uint64_t node;
+        uint32_t path, thread_and_flags;
+    } key;
+    uint32_t holder;
+};
+
+enum { RECENT_HOLDERS = 4093 };
 
 struct level {
     uint64_t bytes;
@@ -46,12 +57,14 @@ struct heap {
     struct metric *metrics[HEAP_METRICS]; /* NULL without --memory */
     struct heap_process totals;
     ARRAY(struct heap_thread) threads;
-    struct map blocks[2]; /* by their first byte: those of the heap, and those of custom allocators */
+    struct block_map blocks[2]; /* those of the heap, and those of custom allocators */
     struct extents extents;
     bool has_names;
 
     ARRAY(struct holder) holders; /* the first is not used */
     struct map known_holders;
+    struct known_holder recent_holders[RECENT_HOLDERS];
+    bool is_filtered;
     uint64_t live, peaks;
     bool in_window;
     struct level highest, latest; /* that the counter has yet to show */
@@ -66,6 +79,15 @@ struct heap {
 
 void heap_take(struct replay *replay, struct stack *writer, struct stack *current, const struct event *event,
                int64_t time);
+/* A thread's records, from `at`. The one before had those `ticks`, and none is earlier than `time`. */
+struct heap_cursor {
+    const unsigned char *at, *end;
+    uint64_t ticks, until;
+    int64_t time;
+};
+
+/* The fast path: takes plain blocks and releases, up to the ticks `until`. Returns whether there were any. */
+bool heap_run(struct replay *replay, struct stack *writer, struct stack *current, struct heap_cursor *cursor);
 /* Delivers the process's samples and rows. */
 void heap_finish(struct replay *replay);
 /* The innermost extent that holds the address, from that layer on, or NULL. It makes one for a small block
@@ -85,8 +107,8 @@ static inline struct heap_thread *heap_thread(struct heap *heap, const struct st
 /* holders.c */
 
 void holders_start(struct heap *heap);
-uint32_t holder_of(struct replay *replay, struct stack *writer, struct stack *current,
-                   const struct event *event, int64_t time);
+uint32_t holder_of(struct replay *replay, struct stack *writer, struct stack *current, uint64_t node,
+                   int64_t time);
 /* Adds to what the holder has, modulo 2^64. */
 void holder_change(struct replay *replay, uint32_t holder, uint64_t bytes, int64_t time);
 void holders_finish(struct replay *replay);

@@ -1,6 +1,7 @@
 /* Pairs the blocks of a process with their releases. A small block is only an item in a map. One that may be
  * searched for by an address inside it is an extent too, and mappings and named ranges are only that. */
 #include "format/heap.h"
+#include "format/record.h"
 #include "reader/blocks.h"
 
 /* An object from its allocation on, even if no touch of it is seen. */
@@ -8,16 +9,6 @@
 
 /* How far into a block of the heap a custom allocator that wraps malloc may start its own. */
 enum { HEADER_REACH = 64 };
-
-struct block {
-    uint64_t key;
-    uint32_t holder; /* 0 if it has an extent */
-    uint32_t size;
-    union {
-        uint64_t weight;
-        struct extent *extent;
-    };
-};
 
 struct change {
     struct replay *replay;
@@ -30,7 +21,7 @@ static uint64_t end_of(const struct event *event)
     return event->address + MIN(event->size, UINT64_MAX - event->address);
 }
 
-static struct map *blocks_of(struct heap *heap, enum layer layer)
+static struct block_map *blocks_of(struct heap *heap, enum layer layer)
 {
     return &heap->blocks[layer == LAYER_CUSTOM];
 }
@@ -49,28 +40,28 @@ static uint64_t held(const struct extent *extent)
     return (uint64_t)((unsigned __int128)extent->weight * (size - MIN(extent->carved, size)) / size);
 }
 
-static struct extent extent_of(const struct block *block, enum layer layer)
+static struct extent extent_of(const struct live_block *block, enum layer layer)
 {
     if (!block->holder)
         return *block->extent;
-    return (struct extent){block->key, block->key + block->size, block->weight, .holder = block->holder,
+    return (struct extent){block->start, block->start + block->size, block->weight, .holder = block->holder,
                            .layer = (uint8_t)layer};
 }
 
-static struct extent *promote(struct heap *heap, struct block *block, enum layer layer)
+static struct extent *promote(struct heap *heap, struct live_block *block, enum layer layer)
 {
     struct extent extent = extent_of(block, layer);
     if (block->holder)
-        *block = (struct block){block->key, .extent = extents_add(&heap->extents, &extent)};
+        *block = (struct live_block){block->start, .extent = extents_add(&heap->extents, &extent)};
     return block->extent;
 }
 
 static struct extent *small_block_at(struct heap *heap, enum layer layer, uint64_t address, uint64_t reach)
 {
-    const struct map *blocks = blocks_of(heap, layer);
+    const struct block_map *blocks = blocks_of(heap, layer);
     uint64_t step = layer == LAYER_HEAP ? sizeof(void *) : 1, start = address - address % step;
     for (; blocks->count && address - start <= reach; start -= step) {
-        struct block *block = map_find(blocks, &start);
+        struct live_block *block = block_map_find(blocks, start);
         if (block)
             return address < extent_of(block, layer).end ? promote(heap, block, layer) : NULL;
     }
@@ -145,7 +136,7 @@ static void cut(const struct change *change, enum layer layer, uint64_t start, u
     }
 }
 
-static ALWAYS_INLINE void drop_block(const struct change *change, struct block *block, enum layer layer,
+static ALWAYS_INLINE void drop_block(const struct change *change, struct live_block *block, enum layer layer,
                                      struct heap_thread *thread)
 {
     struct heap *heap = change->heap;
@@ -164,20 +155,20 @@ static ALWAYS_INLINE struct extent *add(const struct change *change, const struc
 {
     struct heap *heap = change->heap;
     uint64_t size = extent->end - extent->start;
-    struct block *block =
-        extent->layer == LAYER_MAPPED ? NULL : map_get(blocks_of(heap, extent->layer), &extent->start);
+    struct live_block *block =
+        extent->layer == LAYER_MAPPED ? NULL : block_map_get(blocks_of(heap, extent->layer), extent->start);
     if (!block)
         cut(change, LAYER_MAPPED, extent->start, extent->end, NULL);
     else if (unlikely(block->holder || block->extent))
         drop_block(change, block, extent->layer, NULL);
     count(change, extent, true);
     if (block && size < SMALL_BLOCK && !extent->carved) {
-        *block = (struct block){extent->start, extent->holder, (uint32_t)size, .weight = extent->weight};
+        *block = (struct live_block){extent->start, extent->holder, (uint32_t)size, .weight = extent->weight};
         return NULL;
     }
     struct extent *added = extents_add(&heap->extents, extent);
     if (block)
-        *block = (struct block){extent->start, .extent = added};
+        *block = (struct live_block){extent->start, .extent = added};
     return added;
 }
 
@@ -188,40 +179,55 @@ static enum layer layer_of(const struct event *event)
                                            : LAYER_HEAP;
 }
 
-static void take_block(const struct change *change, struct stack *writer, struct stack *current,
-                       const struct event *event)
+struct new_block {
+    uint64_t start, size;
+    uint64_t weight; /* 0 if that is its size */
+    uint64_t node;
+    enum layer layer;
+};
+
+static ALWAYS_INLINE void take_block(const struct change *change, struct stack *writer, struct stack *current,
+                                     struct new_block block)
 {
     struct heap *heap = change->heap;
-    uint64_t end = end_of(event), size = end - event->address;
-    struct extent extent = {event->address, end,
-                            event->serial && layer_of(event) == LAYER_HEAP ? event->serial : size,
-                            .holder = holder_of(change->replay, writer, current, event, change->time),
-                            .layer = (uint8_t)layer_of(event)};
+    uint64_t size = MIN(block.size, UINT64_MAX - block.start);
+    struct extent extent = {block.start, block.start + size,
+                            block.weight && block.layer == LAYER_HEAP ? block.weight : size,
+                            .holder = holder_of(change->replay, writer, current, block.node, change->time),
+                            .layer = (uint8_t)block.layer};
     struct holder *holder = &heap->holders.items[extent.holder];
+    double blocks = blocks_in(extent.weight, size);
     holder->records++;
     holder->allocated += extent.weight;
-    holder->allocations += blocks_in(extent.weight, size);
+    holder->allocations += blocks;
+    if (blocks > 1 && heap->metrics[OF_ALLOCATIONS])
+        heap->metrics[OF_ALLOCATIONS]->grain = MAX(heap->metrics[OF_ALLOCATIONS]->grain, blocks);
     struct extent *added = add(change, &extent);
     if (size >= LARGE_BLOCK && change->replay->visitor->sample)
         objects_admit(change->replay, added, NULL);
 }
 
+static ALWAYS_INLINE void release(const struct change *change, enum layer layer, uint64_t start,
+                                  struct heap_thread *thread)
+{
+    struct live_block *block = block_map_find(blocks_of(change->heap, layer), start);
+    if (block) {
+        drop_block(change, block, layer, thread);
+        block_map_remove(blocks_of(change->heap, layer), block);
+    }
+}
+
 static void take_release(const struct change *change, struct heap_thread *thread, const struct event *event)
 {
-    enum layer layer = layer_of(event);
     if (event->variant & BLOCK_MOVING)
         thread->moving.count = 0;
     else
         thread = NULL;
-    if (layer == LAYER_MAPPED) {
+    if (layer_of(event) == LAYER_MAPPED) {
         cut(change, LAYER_NAMED, event->address, end_of(event), NULL);
         cut(change, LAYER_MAPPED, event->address, end_of(event), thread);
-        return;
-    }
-    struct block *block = map_find(blocks_of(change->heap, layer), &event->address);
-    if (block) {
-        drop_block(change, block, layer, thread);
-        map_remove(blocks_of(change->heap, layer), block);
+    } else {
+        release(change, layer_of(event), event->address, thread);
     }
 }
 
@@ -261,8 +267,8 @@ static COLD struct heap *start(struct replay *replay)
 {
     struct heap *heap = replay->calls.heap = memory_get(sizeof *heap);
     heap->totals = (struct heap_process){replay->process.pid, replay->process.rank};
-    heap->blocks[0] = heap->blocks[1] = MAP_OF(struct block);
     heap->counter_due = INT64_MIN;
+    heap->is_filtered = filter_is_set(replay->filter);
     holders_start(heap);
     objects_start(heap);
     return heap;
@@ -277,8 +283,10 @@ void heap_take(struct replay *replay, struct stack *writer, struct stack *curren
     if (event->type == REC_BLOCK) {
         if (unlikely(event->variant & BLOCK_KEPT))
             take_back(&change, thread);
-        else if (!(event->variant & BLOCK_MOVED) || thread->moving.count)
-            take_block(&change, writer, current, event);
+        else if (event->address && (!(event->variant & BLOCK_MOVED) || thread->moving.count))
+            take_block(&change, writer, current,
+                       (struct new_block){event->address, event->size, event->serial, event->value,
+                                          layer_of(event)});
         if (unlikely(thread->early.count))
             objects_settle(replay, thread);
     } else if (event->type == REC_BLOCK_FREE) {
@@ -290,6 +298,42 @@ void heap_take(struct replay *replay, struct stack *writer, struct stack *curren
     } else if (event->type == REC_DATA_OBJECT && replay->visitor->sample) {
         take_name(&change, event);
     }
+}
+
+/* The masks of the two records that come in millions: bits 4, 5 and 14 are `address`, `value` and `size`. */
+enum {
+    PLAIN_RELEASE = 1 << 4,
+    PLAIN_BLOCK = PLAIN_RELEASE | 1 << 5 | 1 << 14,
+    LONGEST_PLAIN = 2 + 5 * VARINT_ROOM
+};
+
+bool heap_run(struct replay *replay, struct stack *writer, struct stack *current, struct heap_cursor *cursor)
+{
+    struct change change = {replay, replay->calls.heap, cursor->time};
+    if (heap_thread(change.heap, writer)->early.count)
+        return false;
+    const struct segment segment = *timeline_segment(&replay->timeline, cursor->ticks);
+    const unsigned char *first = cursor->at;
+    for (const unsigned char *at = first; cursor->end - at >= LONGEST_PLAIN && *at == GENERAL_TAG;
+         cursor->at = at) {
+        uint64_t type = at[1], ticks, mask, address, node, size;
+        at = varint_get(varint_get(varint_get(at + 2, &ticks), &mask), &address);
+        bool allocates = type == REC_BLOCK && mask == PLAIN_BLOCK && address;
+        ticks += cursor->ticks;
+        if ((!allocates && (type != REC_BLOCK_FREE || mask != PLAIN_RELEASE)) || ticks > cursor->until ||
+            ticks - segment.ticks >= segment.reach)
+            break;
+        cursor->ticks = ticks;
+        change.time = MAX(cursor->time, segment_time(&segment, ticks));
+        if (allocates) {
+            at = varint_get(varint_get(at, &node), &size);
+            take_block(&change, writer, current, (struct new_block){address, size, 0, node, LAYER_HEAP});
+        } else {
+            release(&change, LAYER_HEAP, address, NULL);
+        }
+    }
+    replay->last_time = MAX(replay->last_time, change.time);
+    return cursor->at != first;
 }
 
 /* Without CPU samples, every thread that was seen counts. */
@@ -316,8 +360,8 @@ void heap_finish(struct replay *replay)
     heap->totals.workers = count_workers(heap);
     holders_finish(replay);
     objects_finish(replay);
-    map_clear(&heap->blocks[0]);
-    map_clear(&heap->blocks[1]);
+    free(heap->blocks[0].slots);
+    free(heap->blocks[1].slots);
     extents_free(&heap->extents);
     free(heap->threads.items);
     free(heap);

@@ -1,35 +1,41 @@
 /* Who holds the live bytes: their peak, what is left at the end, and the counter. */
 #include "reader/blocks.h"
 
-struct known_holder {
-    struct {
-        uint64_t node;
-        uint32_t path, thread_and_flags;
-    } key;
-    uint32_t holder;
-};
-
 void holders_start(struct heap *heap)
 {
     heap->known_holders = MAP_OF(struct known_holder);
     ARRAY_REACH(heap->holders, 1);
 }
 
-uint32_t holder_of(struct replay *replay, struct stack *writer, struct stack *current,
-                   const struct event *event, int64_t time)
+static NOINLINE uint32_t find_holder(struct replay *replay, const struct holder_key *key, struct holder model)
 {
     struct heap *heap = replay->calls.heap;
-    uint32_t path = 0;
-    bool shown = calls_place(replay, writer, current, event, &path);
-    bool in_window = time >= replay->filter->from && time <= replay->filter->to;
-    struct known_holder key = {{event->value, path, writer->track.index * 4 + shown * 2U + in_window}};
-    struct known_holder *known = map_get(&heap->known_holders, &key);
-    if (unlikely(!known->holder)) {
-        uint32_t call = replay->visitor->sample ? calls_of_node(replay, event->value) : 0;
+    struct known_holder *known = map_get(&heap->known_holders, key);
+    if (!known->holder) {
+        model.call = replay->visitor->sample ? calls_of_node(replay, key->node) : 0;
         known->holder = (uint32_t)heap->holders.count;
-        *ARRAY_ADD(heap->holders) = (struct holder){call, path, writer, time, shown, in_window};
+        *ARRAY_ADD(heap->holders) = model;
     }
     return known->holder;
+}
+
+uint32_t holder_of(struct replay *replay, struct stack *writer, struct stack *current, uint64_t node,
+                   int64_t time)
+{
+    static const struct event own;
+    struct heap *heap = replay->calls.heap;
+    uint32_t path = 0;
+    bool shown = (!heap->is_filtered && !current->depth && !writer->depth) ||
+                 calls_place(replay, writer, current, &own, &path);
+    bool in_window = time >= replay->filter->from && time <= replay->filter->to;
+    struct holder_key key = {node, path, writer->track.index * 4 + shown * 2U + in_window};
+    struct known_holder *recent =
+        &heap->recent_holders[(node + path * 61ULL + key.thread_and_flags * 251ULL) % RECENT_HOLDERS];
+    if (unlikely(recent->key.node != node || recent->key.path != path ||
+                 recent->key.thread_and_flags != key.thread_and_flags || !recent->holder))
+        *recent = (struct known_holder){
+            key, find_holder(replay, &key, (struct holder){0, path, writer, time, shown, in_window})};
+    return recent->holder;
 }
 
 static void send_entry(struct replay *replay, const struct level *level, struct event event)
@@ -74,14 +80,15 @@ static NOINLINE void show_levels(struct replay *replay, int64_t time)
     heap->counter_due = time + MIN(MAX(age / 1024, MILLISECOND / 100), 10 * (int64_t)MILLISECOND);
 }
 
-static void note_level(struct replay *replay, const struct stack *thread, int64_t time)
+static ALWAYS_INLINE void note_level(struct replay *replay, const struct stack *thread, int64_t time)
 {
     struct heap *heap = replay->calls.heap;
     if (unlikely(time >= heap->counter_due))
         show_levels(replay, time);
-    heap->latest = (struct level){heap->live, time, thread};
+    const struct level level = {heap->live, time, thread};
+    heap->latest = level;
     if (!heap->highest.thread || heap->live > heap->highest.bytes)
-        heap->highest = heap->latest;
+        heap->highest = level;
     if (heap->live > heap->totals.peak) {
         heap->totals.peak = heap->live;
         heap->totals.peak_time = time;
@@ -90,7 +97,7 @@ static void note_level(struct replay *replay, const struct stack *thread, int64_
 }
 
 /* What was allocated before the window is live in it too. */
-static void enter_window(struct replay *replay, int64_t time)
+static COLD void enter_window(struct replay *replay, int64_t time)
 {
     struct heap *heap = replay->calls.heap;
     if (time < replay->filter->from)

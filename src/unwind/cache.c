@@ -19,8 +19,10 @@ static COLD void empty(struct walk *walk)
 {
     struct unwind_cache *cache = walk->cache;
     /* Leaves the pages of an unused cache untouched. */
-    if (cache->module_count)
+    if (cache->module_count) {
         memset(cache->rules, 0, sizeof cache->rules);
+        memset(cache->recent, 0, sizeof cache->recent);
+    }
     cache->module_count = cache->lasting = walk->checked = 0;
 }
 

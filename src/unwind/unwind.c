@@ -22,10 +22,23 @@ static NOINLINE size_t run_cached(const struct walk *walk, struct frame *frame, 
     uint64_t checked = walk->checked;
     size_t count = 0;
     for (; count < room; count++) {
-        const struct unwind_rule *rule = cache_find(cache, address);
-        if (unlikely(!rule || rule->kind > RULE_LAST_PLAIN || !(checked >> rule->module & 1)))
+        /* Most frames are where they were last time. The processor bets on that, and goes on to the next
+         * frame without waiting for this one's address. */
+        struct unwind_rule *rule = &cache->recent[sp / sizeof *rule % UNWIND_RECENT];
+        if (unlikely(rule->address != address)) {
+            const struct unwind_rule *found = cache_find(cache, address);
+            if (!found || found->kind > RULE_LAST_PLAIN)
+                break;
+            *rule = *found;
+        }
+        if (unlikely(!(checked >> rule->module & 1)))
             break;
-        uintptr_t base = rule->kind & RULE_FROM_FP ? fp : sp, cfa = words_from(base, rule->cfa);
+        uintptr_t base = sp;
+        if (rule->kind & RULE_FROM_FP) {
+            base = fp;
+            __asm__ volatile(""); /* a conditional move would make every frame wait for the last one's fp */
+        }
+        uintptr_t cfa = words_from(base, rule->cfa);
         uintptr_t return_at = words_from(base, rule->return_address), fp_at = words_from(base, rule->fp);
         if (unlikely(return_at - low > last || fp_at - low > last || cfa <= sp))
             break;

@@ -31,7 +31,7 @@ struct unwind_module {
     bool lasting; /* it can never be unloaded */
 };
 
-enum { UNWIND_SET_BITS = 10, UNWIND_WAYS = 3, UNWIND_MODULES = 64, UNWIND_WALKS = 2 };
+enum { UNWIND_SET_BITS = 10, UNWIND_WAYS = 3, UNWIND_MODULES = 64, UNWIND_WALKS = 2, UNWIND_RECENT = 256 };
 
 /* For one thread at a time, empty when zeroed, and private to the unwinder. A signal handler may pass the
  * cache of the walk that it interrupted, and gets a slower walk. One that interrupts both gets a single
@@ -43,6 +43,7 @@ struct unwind_cache {
     uint64_t module_count;
     uint64_t walks[UNWIND_WALKS][400]; /* working memory that a signal stack has no room for */
     struct unwind_rule rules[UNWIND_WAYS][1 << UNWIND_SET_BITS];
+    struct unwind_rule recent[UNWIND_RECENT]; /* by the stack pointers at which they last served */
     struct unwind_module modules[UNWIND_MODULES];
 };
 

@@ -18,13 +18,27 @@ static bool is_on(void)
     return LOAD(sampler.running, RELAXED) && sampler.memory != HEAP_OFF;
 }
 
-/* A `weight` of 0 is the size. */
-static void record_block(const void *block, size_t size, uint64_t weight, unsigned flags, const void *caller)
+/* The fast path of emit_unasked(), which keeps the program's own closed until it makes an ITT call. The
+ * fields that are not given make the mask that the reader has a fast path for. */
+static ALWAYS_INLINE bool emit_plain(const struct event *event)
+{
+    const struct thread *thread = thread_known();
+    struct lane *lane = thread && !locals.guarded ? thread->fast : NULL;
+    return lane && !((LOAD(lane->busy, RELAXED) | LOAD(*LOAD(emit_gate, RELAXED), RELAXED)) & 1) &&
+           lane_append(lane, event, clock_counter(), FORMS_FIXED);
+}
+
+/* A `weight` of 0 is the size. Inlined, since each frame of ours is one more to walk. */
+static ALWAYS_INLINE void record_block(const void *block, size_t size, uint64_t weight, unsigned flags,
+                                       const void *caller)
 {
     uint32_t node = path_take_for_block(caller);
     node_define(node);
-    emit_unasked(&(struct event){REC_BLOCK, .address = (uintptr_t)block, .size = size, .value = node,
-                                 .variant = flags, .serial = weight});
+    if (weight || flags ||
+        !emit_plain(
+            &(const struct event){REC_BLOCK, .address = (uintptr_t)block, .size = size, .value = node}))
+        emit_unasked(&(struct event){REC_BLOCK, .address = (uintptr_t)block, .size = size, .value = node,
+                                     .variant = flags, .serial = weight});
     if (size >= 4 * LARGE_BLOCK)
         touch_expect();
 }
@@ -32,8 +46,9 @@ static void record_block(const void *block, size_t size, uint64_t weight, unsign
 static void record_release(const void *block, size_t size, unsigned flags)
 {
     clock_fence(); /* the block may have come from another thread only just now */
-    emit_unasked(
-        &(struct event){REC_BLOCK_FREE, .address = (uintptr_t)block, .size = size, .variant = flags});
+    if (flags || !emit_plain(&(const struct event){REC_BLOCK_FREE, .address = (uintptr_t)block}))
+        emit_unasked(
+            &(struct event){REC_BLOCK_FREE, .address = (uintptr_t)block, .size = size, .variant = flags});
 }
 
 /* The bytes from the last sampled one to a random one of the next grain. */
@@ -57,7 +72,7 @@ static uint64_t sampled_weight(size_t size, uint64_t *until_sample)
         self->random = (uint32_t)hash_bytes(&self, sizeof(void *), clock_counter()) | 1U << 31;
         *until_sample = next_gap(self);
     }
-    if (size >= HEAP_GRAIN)
+    if (size >= HEAP_CERTAIN)
         return size;
     for (; *until_sample < size; *until_sample += next_gap(self))
         weight += HEAP_GRAIN;

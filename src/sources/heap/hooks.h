@@ -3,8 +3,10 @@
 
 #include "format/heap.h"
 
-/* One byte in each this many is sampled. A block of this size or more is always recorded. */
-#define HEAP_GRAIN (256 * KIB)
+/* One byte in each this many is sampled. */
+#define HEAP_GRAIN (512 * KIB)
+/* A block of this size or more is always recorded. */
+#define HEAP_CERTAIN (256 * KIB)
 /* A thread's `until_sample` while it is in the allocator, so that nested calls never reach a sample. */
 #define HEAP_INSIDE ((uint64_t)1 << 62)
 
@@ -30,15 +32,16 @@ static ALWAYS_INLINE bool heap_is_inside(uint64_t until_sample)
     return until_sample > HEAP_INSIDE / 2;
 }
 
+/* Neighbours have neighbouring marks, so these take a sixty-fourth of the cache that the blocks do. */
 static ALWAYS_INLINE size_t heap_mark_of(const void *block)
 {
-    return (uintptr_t)block * 0x9e3779b97f4a7c15U >> (64 - HEAP_MARK_BITS);
+    return ((uintptr_t)block >> 6 ^ (uintptr_t)block >> (6 + HEAP_MARK_BITS)) % (1U << HEAP_MARK_BITS);
 }
 
 /* Relaxed: the program has ordered a block's release after its allocation. */
 static ALWAYS_INLINE bool heap_may_be_recorded(const void *block)
 {
-    return LOAD(ittprof_heap_marks.all, RELAXED) ||
+    return LOAD(ittprof_heap_marks.all, RELAXED) |
            LOAD(ittprof_heap_marks.counts[heap_mark_of(block)], RELAXED);
 }
 

@@ -39,8 +39,12 @@ static bool edit(struct sampled *self, struct draft *draft, const struct path_re
 static uint32_t insert_recurring(const ittprof_path *path)
 {
     static uint64_t recent[1 << 14];
-    uint64_t hash = hash_bytes(path->frames, path->count * sizeof *path->frames, 0) ^
-                    (owners_age() * 2 + path->parent) * 0x9e3779b97f4a7c15U;
+    /* Up to this length, the hash needs no costly setting up. */
+    enum { PIECE = 16 };
+    uint64_t hash = 0, seed = owners_age() * 2 + path->parent;
+    for (size_t at = 0; at < path->count; at += PIECE)
+        hash = hash * 0x9e3779b97f4a7c15U +
+               hash_bytes(path->frames + at, MIN(path->count - at, PIECE) * sizeof *path->frames, seed);
     uint64_t *place = &recent[hash % COUNT_OF(recent)], word = LOAD(*place, ACQUIRE);
     if (word >> NODE_BITS != hash >> NODE_BITS) {
         word =

@@ -1,0 +1,77 @@
+/* Live blocks by their first byte. A report does little else than add and remove them, which the general map
+ * of base/map.h would take four times as long for. Empty when zeroed. */
+#pragma once
+
+#include "host/host.h"
+
+struct live_block {
+    uint64_t start;  /* 0 in a free slot */
+    uint32_t holder; /* 0 if it has an extent */
+    uint32_t size;
+    union {
+        uint64_t weight;
+        struct extent *extent;
+    };
+};
+
+struct block_map {
+    struct live_block *slots;
+    size_t count, mask;
+};
+
+static ALWAYS_INLINE size_t block_map_home(const struct block_map *map, uint64_t start)
+{
+    unsigned __int128 product = (unsigned __int128)start * 0x9e3779b97f4a7c15U;
+    return (size_t)(((uint64_t)product ^ (uint64_t)(product >> 64)) * 0x9e3779b97f4a7c15U >> 28) & map->mask;
+}
+
+/* The slot that has the block, or the free one where it belongs. */
+static ALWAYS_INLINE struct live_block *block_map_slot(const struct block_map *map, uint64_t start)
+{
+    size_t slot = block_map_home(map, start);
+    while (map->slots[slot].start != start && map->slots[slot].start)
+        slot = (slot + 1) & map->mask;
+    return &map->slots[slot];
+}
+
+static ALWAYS_INLINE struct live_block *block_map_find(const struct block_map *map, uint64_t start)
+{
+    struct live_block *block = map->count ? block_map_slot(map, start) : NULL;
+    return block && block->start ? block : NULL;
+}
+
+static inline void block_map_grow(struct block_map *map)
+{
+    struct block_map old = *map;
+    map->mask = old.mask ? 2 * old.mask + 1 : 255;
+    map->slots = memory_get((map->mask + 1) * sizeof *map->slots);
+    for (size_t slot = 0; old.slots && slot <= old.mask; slot++)
+        if (old.slots[slot].start)
+            *block_map_slot(map, old.slots[slot].start) = old.slots[slot];
+    free(old.slots);
+}
+
+/* Finds the block, or adds one that is zero but for its start, which must not be. */
+static ALWAYS_INLINE struct live_block *block_map_get(struct block_map *map, uint64_t start)
+{
+    /* Collisions cost more than cache misses do, until the map is large. */
+    if (unlikely(map->count >= map->mask / (map->mask < 1 << 15 ? 16 : 2)))
+        block_map_grow(map);
+    struct live_block *block = block_map_slot(map, start);
+    map->count += !block->start;
+    block->start = start;
+    return block;
+}
+
+/* Pulls back each later block whose search would otherwise stop at the hole. */
+static ALWAYS_INLINE void block_map_remove(struct block_map *map, struct live_block *block)
+{
+    size_t hole = (size_t)(block - map->slots), mask = map->mask;
+    for (size_t slot = (hole + 1) & mask; map->slots[slot].start; slot = (slot + 1) & mask)
+        if (((slot - block_map_home(map, map->slots[slot].start)) & mask) >= ((slot - hole) & mask)) {
+            map->slots[hole] = map->slots[slot];
+            hole = slot;
+        }
+    map->slots[hole] = (struct live_block){0};
+    map->count--;
+}
