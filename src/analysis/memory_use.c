@@ -62,7 +62,7 @@ static int compare_keys(const struct call_site *a, const struct label *a_task, c
 {
     int order = compare_places(a->function, b->function);
     order = order ? order : compare_places(a->caller, b->caller);
-    return order ? order : ORDER(a_task ? a_task->index + 1 : 0, b_task ? b_task->index + 1 : 0);
+    return order ? order : a_task && b_task ? compare_labels(a_task, b_task) : ORDER(!!a_task, !!b_task);
 }
 
 static int compare_uses(const void *left, const void *right, void *argument)
