@@ -1,6 +1,7 @@
 """What each export costs a task: time, bytes and memory."""
 
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, Iterator
 
@@ -59,8 +60,13 @@ def measure(scratch: Path) -> Iterator[Row]:
     program, folder = compile_program("cost.c", scratch), scratch / "out"
     yield from speed_rows(program, scratch)
     record_tasks(program, folder, MANY, 2)
-    for name in [*FORMATS, "json", "text", "folded"]:
-        target = scratch / "export" if name == "sqlite" else "/dev/null"  # for which it would make a copy
-        peak = peak_mib(export(folder, name, target), scratch)
-        yield Row(f"Memory of `--format {name}`, 100 million tasks", peak, "MiB", at_most=256)
-        remove(scratch / "export")
+
+    def memory_row(name: str) -> Row:
+        (own := scratch / name).mkdir()
+        target = own / "export" if name == "sqlite" else "/dev/null"  # for which it would make a copy
+        peak = peak_mib(export(folder, name, target), own)
+        remove(own)
+        return Row(f"Memory of `--format {name}`, 100 million tasks", peak, "MiB", at_most=256)
+
+    with ThreadPoolExecutor(2) as pool:  # nothing is timed here
+        yield from pool.map(memory_row, [*reversed(FORMATS), "json", "text", "folded"])

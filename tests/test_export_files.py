@@ -53,6 +53,18 @@ def test_default_names(small, tmp_path):
     assert not [path for path in tmp_path.rglob("*") if path.stat().st_mode & 0o077]
 
 
+def test_the_suffix_chooses_the_format(small, tmp_path):
+    for format, suffix in [*SUFFIXES.items(), ("sqlite", ".db"), ("perfetto", ".bin")]:
+        ittprof("export", small, "-o", path := tmp_path / f"x{suffix}")
+        assert (
+            "ENTER" in otf2_print(path)
+            if format == "otf2"
+            else path.read_bytes() == exported(small, format).read_bytes()
+        )
+    ittprof("export", small, "-f", "csv", "-o", tmp_path / "x.json")
+    assert (tmp_path / "x.json").read_text().startswith("kind,")
+
+
 @pytest.mark.parametrize("format", [format for format in NEW if format != "otf2"])
 def test_a_pipe_gets_the_same(small, tmp_path, format):
     (scratch := tmp_path / "scratch").mkdir()

@@ -100,15 +100,37 @@ def test_rows_and_totals_agree_and_equal_pids_stay_apart(everything, format):
     assert sorted(owners) == [["only in 0"], ["only in 1"], ["only in 2"]]
 
 
-def test_equal_pids_stay_apart_in_json_and_pprof(everything):
+def test_equal_pids_stay_apart_in_json_text_and_pprof(everything):
     events = export(everything)
     names = {event["pid"]: event["args"]["name"] for event in events if event["name"] == "process_name"}
     owners = {event["name"]: event["pid"] for event in events if event["name"].startswith("only")}
     assert len(names) == 3 and sorted(owners.values()) == sorted(names)
     assert names[owners["only in 2"]].startswith("rank 1") and "(pid 10 on b)" in names[owners["only in 2"]]
+    lines = exported(everything, "text").read_text().splitlines()
+    headings = [(line, lines[i + 1]) for i, line in enumerate(lines) if "__itt_process" in line]
+    assert len(headings) == 3 and "pid=10 host=b rank=1" in headings[2][0] and "only in 2" in headings[2][1]
     file = exported(everything, "pprof")
     assert pprof_top(file, "-tagfocus=host=b")["main"] == (5, 8 * 1002 + 5)
     assert pprof_top(file, "-tagfocus=process= 10$")["main"] == (5, 8 * 1000 + 5)
+
+
+@pytest.mark.parametrize("format", ["perfetto", "json"])
+def test_a_tid_that_is_a_pid_or_a_tid_on_another_host(out, format):
+    for host, pid, tids in [("a", 10, [10, 11]), ("b", 11, [11, 10]), ("c", 10, [10, 11])]:
+        p = forge.Process(pid)
+        for p.tid in tids:
+            p.add(110, data=f"{host}{p.tid}".encode())
+            p.begin(f"{host}{p.tid}")
+            p.sample("main", 1)
+            p.end()
+        write_as(p, out, host)
+    table = perfetto(
+        exported(out, format),
+        "select s.name, t.name, upid, (select count(*) from perf_sample p where p.utid = t.utid)"
+        " from slice s join thread_track k on k.id = track_id join thread t using (utid)",
+    )
+    assert len(table) == 6 and all(row[1::2] == [row[0], str(int(format == "perfetto"))] for row in table)
+    assert len({(name[0], upid) for name, _, upid, _ in table}) == len({row[2] for row in table}) == 3
 
 
 def perfetto_packets(data):

@@ -25,6 +25,22 @@ static const char *option_format(const char *text, void *place)
     return format_names();
 }
 
+/* The format whose suffix is the longest that the path ends in, or else the default. */
+static const struct format *format_for(const char *path)
+{
+    const struct format *best = formats;
+    size_t longest = 0;
+    for (const struct format *format = formats; path && format->name; format++) {
+        const char *suffixes[] = {format->suffix, format->other_suffix};
+        for (size_t i = 0; i < COUNT_OF(suffixes); i++)
+            if (suffixes[i] && strlen(suffixes[i]) > longest && ends_with(path, suffixes[i])) {
+                best = format;
+                longest = strlen(suffixes[i]);
+            }
+    }
+    return best;
+}
+
 static bool export(struct recording *recording, const struct filter *filter, const struct format *format,
                    const char *path)
 {
@@ -44,11 +60,12 @@ static bool export(struct recording *recording, const struct filter *filter, con
 
 int run_export(const struct command *command, int count, char **arguments)
 {
-    const struct format *format = formats;
+    const struct format *format = NULL;
     const char *path = NULL;
     struct filter filter = NO_FILTER;
     char format_help[300];
-    snprintf(format_help, sizeof format_help, "%s; by default %s", format_names(), formats->name);
+    snprintf(format_help, sizeof format_help, "%s; by default what FILE ends in, or %s", format_names(),
+             formats->name);
     const struct option_spec options[] = {
         {"format", 'f', "FORMAT", format_help, option_format, &format},
         {"output", 'o', "FILE", "where to write, or - for stdout; by default named after the recording",
@@ -56,6 +73,7 @@ int run_export(const struct command *command, int count, char **arguments)
         {0},
     };
     int first = options_parse(command, count, arguments, options, &filter, false);
+    format = format ? format : format_for(path);
     if (format->write == export_text && filter.min_duration)
         usage_error(command, "--min-duration is for spans, and the text format lists calls");
     struct recording recording;

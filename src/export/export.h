@@ -11,7 +11,8 @@ struct format {
     void (*write)(struct recording *recording, const struct filter *filter, struct output *output);
     /* Takes the place of output_open(), for a format that is more than one file. */
     bool (*open)(struct output *output, const char *path);
-    bool binary; /* not for a terminal */
+    bool binary;              /* not for a terminal */
+    const char *other_suffix; /* that also stands for it, or NULL */
 };
 
 /* The default comes first, and one without a name last. */
@@ -25,6 +26,18 @@ enum { FLOW_LIMIT = 1 << 18 };
 static inline bool begins_are_late(const struct filter *filter)
 {
     return filter->min_duration || filter->from != INT64_MIN;
+}
+
+/* Whether the task, which may be NULL, has had its begin, so that an arrow can end in it. */
+static inline bool task_is_drawn(const struct span *task)
+{
+    return task && task->announced && task->label->shown;
+}
+
+static inline bool ends_with(const char *path, const char *suffix)
+{
+    size_t length = strlen(path), size = strlen(suffix);
+    return length > size && strcmp(path + length - size, suffix) == 0;
 }
 
 /* Nanoseconds since 1970, for formats that have no negative times. */

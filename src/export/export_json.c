@@ -49,7 +49,14 @@ static void write_entry(void *context, const struct entry *entry, const struct t
     struct trace *trace = context;
     (void)track;
     json_entry(trace->out, entry);
-    json_flows_entry(&trace->flows, trace->out, entry);
+    const struct span *task = entry->within;
+    if (!task || task_is_drawn(task) || (task->has_ids && !id_is_null(task->id))) {
+        json_flows_entry(&trace->flows, trace->out, entry);
+        return;
+    }
+    struct entry outside = *entry; /* no arrow may end in a task that is left out */
+    outside.within = NULL;
+    json_flows_entry(&trace->flows, trace->out, &outside);
 }
 
 static void write_track(void *context, const struct process *process, const struct track *track)

@@ -251,7 +251,7 @@ static void take_count(struct lanes *lanes, const struct entry *entry)
 static void take_relation(struct lanes *lanes, const struct lane *thread, const struct entry *entry)
 {
     const struct span *task = entry->within;
-    const struct slice *slice = task && task->announced && task->label->shown ? innermost(thread) : NULL;
+    const struct slice *slice = task_is_drawn(task) ? innermost(thread) : NULL;
     flows_entry(&lanes->flows, entry,
                 slice ? (struct anchor){entry->time, task->domain, slice->lane->index, slice->number}
                       : (struct anchor){0});

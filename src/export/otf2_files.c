@@ -9,12 +9,6 @@
 #include "export/export.h"
 #include "os/file.h"
 
-static bool ends_with(const char *string, const char *suffix)
-{
-    size_t length = strlen(string), size = strlen(suffix);
-    return length > size && strcmp(string + length - size, suffix) == 0;
-}
-
 /* 0 if there is nothing of that name. */
 static mode_t type_of(const char *stem, const char *suffix)
 {
