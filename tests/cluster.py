@@ -40,8 +40,8 @@ def record_job(folder, *arguments, options=()):
 
 SLURM_SETTINGS = """ClusterName=test SlurmctldHost=localhost(127.0.0.1) SlurmUser=root AuthType=auth/none
     CredType=cred/none ProctrackType=proctrack/pgid TaskPlugin=task/none MailProg=/bin/true
-    SlurmdParameters=config_overrides PluginDir={plugins} StateSaveLocation={state} SlurmdSpoolDir={state}/spool
-    SlurmctldPidFile={state}/controller.pid SlurmdPidFile={state}/node.pid"""
+    SlurmdParameters=config_overrides PluginDir={plugins} StateSaveLocation={state}
+    SlurmdSpoolDir={state}/spool SlurmctldPidFile={state}/controller.pid SlurmdPidFile={state}/node.pid"""
 SLURM_NODES = [
     "NodeName=localhost NodeAddr=127.0.0.1 CPUs=8",
     "PartitionName=all Nodes=localhost Default=YES",

@@ -8,7 +8,19 @@ import struct
 import pytest
 from cluster import mpi_report, mpirun, open_mpi, write_rank
 from forge import PARTIAL, REAL, UNSAMPLED, Process
-from support import ITTPROF, RUNTIME, SANITIZE, compile_program, counts, ittprof, report, run, strict_json
+from support import (
+    ITTPROF,
+    ROOT,
+    RUNTIME,
+    SANITIZE,
+    compile_program,
+    counts,
+    ittprof,
+    package,
+    report,
+    run,
+    strict_json,
+)
 
 VIEWS = "--json --tree --top-down --bottom-up --lines".split()
 
@@ -37,9 +49,16 @@ def real(tmp_path_factory):
     commands += [
         [compile_program("clients/omp.c", "-fopenmp", itt=None, compiler="clang-14", sanitize="")]
     ] * 2
+    linked = RUNTIME, f"-Wl,-rpath,{RUNTIME.parent}"
+    commands += [
+        [compile_program("subscriber/tracepoints.c", *linked), name] for name in ("sites", "forked")
+    ] * 2
     commands = [["--", *command] for command in commands]
+    flags = [f"-I{ROOT}/src", "-isystem", package("xpti") / "include", "-rdynamic"]
+    device = compile_program("subscriber/runtime.c", *flags, itt=None)
+    commands += [["--xpti", "builtin", "--xpti-detail", device, "plain", 2]] * 2
     if not SANITIZE:  # which has an allocator of its own
-        arrays = compile_program("memory/arrays.c", RUNTIME, f"-Wl,-rpath,{RUNTIME.parent}")
+        arrays = compile_program("memory/arrays.c", *linked)
         commands += [["--memory=all", arrays], ["--memory", arrays]]
     for rank, command in enumerate(commands):
         ittprof("record", "-o", folder, *command, env=open_mpi(rank, 99))
@@ -56,6 +75,8 @@ def test_real_ranks(real, options):
     if not options:
         parts = "counters histograms metadata allocators sync openmp jit tree".split()
         assert [part for part in parts if not summary[part]] == []
+        assert {"kernel", "call"} < {row["kind"] for row in summary["tasks"]}
+        assert any("line" in row for row in summary["tasks"])
         assert_same(real, "--top", 0)
         assert SANITIZE or strict_json(assert_same(real, *VIEWS, "--metric", "touched"))["memory"]
 

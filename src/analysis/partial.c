@@ -83,14 +83,12 @@ static void merge_paths(struct merger *merger)
 {
     struct summary *summary = merger->summary;
     ARRAY_REACH(merger->paths, 1);
-    WIRE_EACH(merger->wire)
-    {
+    WIRE_EACH (merger->wire) {
         uint32_t parent = merger->paths.items[WIRE_GET(merger->wire, uint32_t)];
         *ARRAY_ADD(merger->paths) = path_for(summary->recording, parent, merger_label(merger));
     }
     const uint32_t *path = merger->paths.items;
-    WIRE_EACH(merger->wire)
-    {
+    WIRE_EACH (merger->wire) {
         add_totals(&ARRAY_REACH(summary->paths, *path + 1)[*path], WIRE_GET(merger->wire, struct totals));
         path++;
     }
@@ -114,8 +112,7 @@ static void put_processes(struct wire *wire, const struct summary *summary)
 
 static void merge_processes(struct wire *wire, struct summary *summary)
 {
-    WIRE_EACH(wire)
-    {
+    WIRE_EACH (wire) {
         struct process_row *row = ARRAY_ADD(summary->processes);
         row->process = WIRE_GET(wire, struct process);
         row->process.host = wire_get_text(wire);
@@ -198,16 +195,14 @@ static void put_spans(struct wire *wire, const struct summary *summary)
 static void merge_spans(struct merger *merger)
 {
     struct summary *summary = merger->summary;
-    WIRE_EACH(merger->wire)
-    {
+    WIRE_EACH (merger->wire) {
         const struct label *label = merger_label(merger);
         struct span_row *row = &ARRAY_REACH(summary->spans, label->index + 1)[label->index];
         row->label = label;
         add_totals(&row->totals, WIRE_GET(merger->wire, struct totals));
         merge_durations(merger->wire, &row->durations);
     }
-    WIRE_EACH(merger->wire)
-    {
+    WIRE_EACH (merger->wire) {
         const struct label *label = merger_label(merger);
         struct openmp_row sent = WIRE_GET(merger->wire, struct openmp_row),
                           *row = map_get(&summary->regions, &label);
@@ -235,8 +230,7 @@ static void put_code(struct wire *wire, const struct summary *summary)
 /* A summary has a range's lines only as a count, and the method around it only by name. */
 static void merge_code(struct wire *wire, struct summary *summary)
 {
-    WIRE_EACH(wire)
-    {
+    WIRE_EACH (wire) {
         struct code_row *row = ARRAY_ADD(summary->code);
         *row = WIRE_GET(wire, struct code_row);
         row->host = wire_get_text(wire);

@@ -3,7 +3,7 @@
 
 static void put_origin(struct wire *wire, const struct origin *origin)
 {
-    if (!wire_put_pointer(wire, origin))
+    if (!wire_put_pointer(wire, origin) || !origin)
         return;
     WIRE_PUT(wire, *origin);
     wire_put_text(wire, origin->key.path);
@@ -100,8 +100,7 @@ static void merge_calls(struct merger *merger)
         continue;
     for (uint32_t call = 0; call <= NODE_UNSAMPLED; call++)
         *ARRAY_ADD(merger->calls) = call;
-    WIRE_EACH(merger->wire)
-    {
+    WIRE_EACH (merger->wire) {
         uint32_t parent = merger->calls.items[WIRE_GET(merger->wire, uint32_t)];
         *ARRAY_ADD(merger->calls) =
             sampling_call(recording->sampling, parent, get_site(merger->wire, recording));
@@ -165,8 +164,7 @@ void partial_merge_samples(struct merger *merger)
         row->call = calls[row->call];
         row->path = paths[row->path];
     }
-    WIRE_EACH(wire)
-    {
+    WIRE_EACH (wire) {
         struct sample_tally tally = WIRE_GET(wire, struct sample_tally),
                             key = {{calls[tally.key.creator], calls[tally.key.call], paths[tally.key.path],
                                     metrics[tally.key.metric]}};

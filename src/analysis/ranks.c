@@ -146,22 +146,20 @@ static void merge_part(struct merger *merger, struct rank_part *part)
 void ranks_merge(struct merger *merger, struct ranks *ranks)
 {
     struct wire *wire = merger->wire;
-    WIRE_EACH(wire)
-    {
+    WIRE_EACH (wire) {
         struct rank_row *row = ARRAY_ADD(ranks->each);
         *row = WIRE_GET(wire, struct rank_row);
         row->host = wire_get_text(wire);
     }
-    WIRE_EACH(wire)
-    {
+    WIRE_EACH (wire) {
         struct spread_row row = WIRE_GET(wire, struct spread_row);
         row.key.label = merger_label(merger);
         row.key.function = wire_get_text(wire);
         row.key.module = wire_get_text(wire);
         ranks_add_row(ranks, &row);
     }
-    WIRE_EACH(wire)
-    merge_part(merger, ARRAY_ADD(ranks->parts));
+    WIRE_EACH (wire)
+        merge_part(merger, ARRAY_ADD(ranks->parts));
 }
 
 static int compare_ranks(const void *left, const void *right)

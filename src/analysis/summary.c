@@ -140,7 +140,8 @@ static void take_track(void *context, const struct process *process, const struc
 
 static void take_code(void *context, const struct process *process, const struct code_range *range)
 {
-    *ARRAY_ADD(((struct summary *)context)->code) = (struct code_row){process->pid, process->rank, process->host, range};
+    *ARRAY_ADD(((struct summary *)context)->code) =
+        (struct code_row){process->pid, process->rank, process->host, range};
 }
 
 static int compare_spans(const void *left, const void *right)

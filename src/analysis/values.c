@@ -130,8 +130,7 @@ void values_put(struct wire *wire, const struct values *values)
 
 void values_merge(struct wire *wire, struct values *values)
 {
-    WIRE_EACH(wire)
-    {
+    WIRE_EACH (wire) {
         struct value_row sent = WIRE_GET(wire, struct value_row);
         sent.key.domain = wire_get_text(wire);
         sent.key.name = wire_get_text(wire);

@@ -1,6 +1,5 @@
 /* Preloaded, it stands for a file system that has no flock. */
 #include <errno.h>
-#include <sys/file.h>
 
 int flock(int descriptor, int operation)
 {
