@@ -1,9 +1,7 @@
 /* Adds up one rank's tasks and functions. All ranks share one tree of functions, and each walks only the
  * nodes that it has samples under. */
+#include "analysis/activity.h"
 #include "analysis/ranks.h"
-
-/* What code is doing. Whatever MPI calls is MPI's, and the C library does what its caller does. */
-enum activity { WORKING, SCHEDULING, IN_MPI, AS_CALLER };
 
 struct node {
     struct sum total;
@@ -69,23 +67,6 @@ bool rank_has_names(struct ranks *ranks, const struct rank_part *parts, size_t c
             if (!fold->named.items[leaf->key.call] || !fold->named.items[leaf->key.creator])
                 return false;
     return true;
-}
-
-static enum activity activity_of(const struct place *place)
-{
-    static const struct {
-        const char *module;
-        enum activity activity;
-    } known[] = {{"libmpi", IN_MPI},      {"libopen-pal", IN_MPI}, {"libopen-rte", IN_MPI},
-                 {"libpmix", IN_MPI},     {"mca_", IN_MPI},        {"libomp", SCHEDULING},
-                 {"libiomp", SCHEDULING}, {"libgomp", SCHEDULING}, {"libtbb.", SCHEDULING},
-                 {"libc.so", AS_CALLER},  {"[vdso]", AS_CALLER}};
-    if (strncmp(place->function->data, "MPI_", 4) == 0 || strncmp(place->function->data, "PMPI_", 5) == 0)
-        return IN_MPI;
-    for (size_t i = 0; i < COUNT_OF(known); i++)
-        if (strncmp(place->module->data, known[i].module, strlen(known[i].module)) == 0)
-            return known[i].activity;
-    return WORKING;
 }
 
 /* Gives the tree's new places and nodes their activities. */

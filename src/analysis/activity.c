@@ -1,0 +1,18 @@
+#include "analysis/activity.h"
+
+enum activity activity_of(const struct place *place)
+{
+    static const struct {
+        const char *module;
+        enum activity activity;
+    } known[] = {{"libmpi", IN_MPI},      {"libopen-pal", IN_MPI}, {"libopen-rte", IN_MPI},
+                 {"libpmix", IN_MPI},     {"mca_", IN_MPI},        {"libomp", SCHEDULING},
+                 {"libiomp", SCHEDULING}, {"libgomp", SCHEDULING}, {"libtbb.", SCHEDULING},
+                 {"libc.so", AS_CALLER},  {"[vdso]", AS_CALLER}};
+    if (strncmp(place->function->data, "MPI_", 4) == 0 || strncmp(place->function->data, "PMPI_", 5) == 0)
+        return IN_MPI;
+    for (size_t i = 0; i < COUNT_OF(known); i++)
+        if (strncmp(place->module->data, known[i].module, strlen(known[i].module)) == 0)
+            return known[i].activity;
+    return WORKING;
+}
