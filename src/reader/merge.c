@@ -1,6 +1,7 @@
 /* Walks the chunks of all threads of a process at once. A thread runs until its next record concerns other
  * threads and one of them has an earlier record waiting. Only threads that are under way hold a buffer. */
 #include "format/record.h"
+#include "reader/blocks.h"
 #include "reader/tasks.h"
 
 struct cursor {
@@ -136,6 +137,15 @@ static NOINLINE void run_plain(struct replay *replay, struct cursor *cursor)
         run_tasks(replay, cursor, true);
 }
 
+static bool run_blocks(struct replay *replay, struct cursor *cursor, uint64_t until)
+{
+    struct heap_cursor blocks = {cursor->at, cursor->end, cursor->ticks, until, cursor->time};
+    bool ran = heap_run(replay, cursor->thread, cursor->current, &blocks);
+    cursor->at = blocks.at;
+    cursor->ticks = blocks.ticks;
+    return ran;
+}
+
 /* Runs the thread while its records are no later than `until`. Returns false at its end, or else sets `until`
  * to the ticks of its next record. */
 static bool run(struct replay *replay, struct cursor *cursor, uint64_t *until)
@@ -147,7 +157,7 @@ static bool run(struct replay *replay, struct cursor *cursor, uint64_t *until)
         if (*cursor->at != GENERAL_TAG && !replay->visitor->every_call && cursor->current == cursor->thread &&
             !cursor->thread->cuttable)
             run_plain(replay, cursor);
-        if (cursor->at == cursor->end)
+        if (cursor->at == cursor->end || (replay->calls.heap && run_blocks(replay, cursor, *until)))
             continue;
         struct event event;
         uint64_t delta;
