@@ -418,14 +418,14 @@ def test_waits_are_counted_once_and_not_as_work(play, out):
 
 def test_buffers_queues_and_the_memory_counter(play, out):
     def usm(kind, name):
-        return [
-            event(1, "main", "job.cpp", 3, 2),
-            describe(1, "memory_size", UNSIGNED, b"\x10"),
-            *span(1, kind, describe(1, "memory_ptr", UNSIGNED, b"\x80"), text=name),
-        ]
+        size, pointer = describe(1, "memory_size", UNSIGNED, b"\x10"), describe(
+            1, "memory_ptr", UNSIGNED, b"\x80"
+        )
+        known = size if kind == ALLOCATE else pointer
+        return [event(1, "main", "job.cpp", 3, 2), known, *span(1, kind, pointer, text=name)]
 
     def buffer(kind, handle, size):
-        return [("memory", kind, 0, size), ("memory", kind + 1, handle, size)]
+        return [("memory", kind, 0 if size else handle, size), ("memory", kind + 1, handle, size)]
 
     play(
         ("stream", "sycl"),
@@ -443,13 +443,8 @@ def test_buffers_queues_and_the_memory_counter(play, out):
         *buffer(RELEASE, 0x999, 0),
         *usm(RELEASE, "usm::free"),
     )
-    assert [event["args"]["allocated bytes"] for event in export(out) if event["ph"] == "C"] == [
-        1000,
-        1016,
-        1216,
-        216,
-        200,
-    ]
+    allocated = [event["args"]["allocated bytes"] for event in export(out) if event["ph"] == "C"]
+    assert allocated == [1000, 1016, 1216, 216, 200]
     assert counts(report(out), "call") == {"mem_alloc": 2, "usm::alloc": 1, "mem_release": 2, "usm::free": 1}
     created, destroyed, buffer = spans(out)[:3]
     assert (created["name"], created["is_inorder"], destroyed["name"]) == (
@@ -582,6 +577,26 @@ def test_the_events_of_calls_are_released_unless_another_subscriber_may_hold_the
     others = {} if alone else {"XPTI_SUBSCRIBERS": idle_library()}
     run_device("many", options=["--xpti-detail", "--xpti-budget", "12MiB"], env=others)
     assert (counts(report(out))["tiny"] == 20000) == alone
+
+
+@pytest.mark.parametrize(
+    "left_out,expected",
+    [
+        ("ur.call", [("eventless", "eventless"), ("first", "first")]),
+        ("sycl", [("urEnqueueKernelLaunch", "urEnqueueKernelLaunch")] * 2),
+        ("*", []),
+    ],
+)
+def test_kernels_are_timed_without_their_calls_or_their_tasks(run_device, out, left_out, expected):
+    assert run_device("plain", options=["--xpti-detail", "--domains", f"!{left_out}"])[0] == 0
+    assert named_arrows(out) == expected and left_out not in {row["domain"] for row in report(out)["tasks"]}
+
+
+def test_an_older_runtime_has_calls_and_no_kernels(play, out):
+    calls = [event(1, "PI Layer"), *span(1, FUNCTION, text="piQueueFinish")]
+    play(("stream", "sycl.pi"), *calls, ("stream", "sycl.pi.debug"), *calls, options=["--xpti-detail"])
+    assert_sound(report(out), "needs the SYCL runtime of oneAPI 2025")
+    assert [(row["domain"], row["name"]) for row in report(out)["tasks"]] == [("sycl.pi", "piQueueFinish")]
 
 
 def test_without_detail_the_runtime_is_left_alone(run_device, out):

@@ -161,14 +161,20 @@ static void subscribe(const char *name, unsigned major, unsigned minor)
     struct text text = text_of(name);
     bool of_runtime = globs_choose("sycl,sycl.*,ur,ur.*", text);
     const struct itt_domain *domain = is_wanted(text, of_runtime) ? own_domain(text) : NULL;
-    if (!domain || domain->id <= 0)
+    bool of_ur = text_equal(text, TEXT("ur.call"));
+    if (!domain || (domain->id == DOMAIN_OFF && !of_ur))
         return;
+    if (text_equal(text, TEXT("sycl.pi")))
+        xpti_problem(NULL, "kernels were not timed: that needs the SYCL runtime of oneAPI 2025 or later");
     uint8_t number = dispatcher.register_stream(name);
     struct xpti_stream *stream = &streams[number];
-    if (stream->domain != (uint32_t)domain->id) { /* SYCL announces a stream again while it is in use */
-        *stream = (struct xpti_stream){(uint32_t)domain->id, number, of_runtime,
+    if (stream->handle != domain) { /* SYCL announces a stream again while it is in use */
+        *stream = (struct xpti_stream){domain,
+                                       (uint32_t)MAX(domain->id, 0),
+                                       number,
+                                       of_runtime,
                                        text_equal(text, TEXT("sycl.experimental.buffer")),
-                                       text_equal(text, TEXT("ur.call"))};
+                                       of_ur};
         /* Another subscriber might keep pointers to them. */
         stream->releases_calls = stream->of_ur && major == 0 && minor <= 12 && dispatcher.release_event &&
                                  dispatcher.create_tracepoint && !xpti_lists_subscriber(true);
@@ -206,7 +212,7 @@ void xpti_disconnect(void)
     if (!xpti_lists_subscriber(true))
         dispatcher.set_enabled(false);
     for (size_t i = 0; i < STREAM_LIMIT; i++)
-        if (streams[i].domain)
+        if (streams[i].handle)
             for_each_type(&streams[i], dispatcher.unregister_callback);
     pthread_mutex_unlock(&lock);
 }

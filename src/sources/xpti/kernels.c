@@ -17,8 +17,8 @@ struct launch {
     struct link link;
     struct queue *queue;
     void *event, *context, *device;
-    uint64_t time; /* when its call began */
-    struct id call;
+    uint64_t time;  /* when its call began */
+    struct id call; /* or its task, if calls are not recorded */
     uint32_t domain, name, track;
     bool in_order;
 };
@@ -274,14 +274,15 @@ static void keep(const struct launch *model)
 }
 
 /* A launch that wants no event gets one of ours. */
-static void prepare_launch(struct listener *listener, const struct xpti_function_call *call,
+static void prepare_launch(struct listener *listener, const struct notification *notification,
                            struct ur_function function)
 {
     static bool said;
+    const struct xpti_function_call *call = notification->user_data;
     const struct queue *queue = queue_of(*ur_argument(call, function, UR_QUEUE), false);
     void **event = ur_argument(call, function, UR_EVENT);
     listener->call_began = 0;
-    if (recording_is_paused())
+    if (recording_is_paused() || !(notification->stream->domain || scope_of_task(listener)))
         return;
     if (!queue || !queue->track || !is_owner()) {
         xpti_problem(&said, "some kernels were not timed: their queue discards events, or was made from a "
@@ -301,27 +302,30 @@ static void take_launch(struct listener *listener, const struct notification *no
     const struct open_scope *task = scope_of_task(listener);
     struct queue *queue = queue_of(*ur_argument(call, function, UR_QUEUE), false);
     void **event = *ur_argument(call, function, UR_EVENT);
-    if (queue && event && *event && (event == &listener->own_event || ur.retain(*event) == UR_SUCCESS))
-        keep(&(struct launch){{0},
-                              queue,
-                              *event,
-                              queue->context,
-                              queue->device,
-                              listener->call_began,
-                              scope_id(notification),
-                              (task ? task->stream : notification->stream)->domain,
-                              task ? task->name : intern_string(call->function_name),
-                              queue->track,
-                              queue->in_order});
+    if (!queue || !event || !*event || (event != &listener->own_event && ur.retain(*event) != UR_SUCCESS))
+        return;
+    keep(&(struct launch){
+        .queue = queue,
+        .event = *event,
+        .context = queue->context,
+        .device = queue->device,
+        .time = listener->call_began,
+        .call = notification->stream->domain || !task ? scope_id(notification) : task_id(task->key),
+        .domain = (task ? task->stream : notification->stream)->domain,
+        .name = task ? task->name : intern_string(call->function_name),
+        .track = queue->track,
+        .in_order = queue->in_order,
+    });
 }
 
-void kernels_before_call(struct listener *listener, const struct xpti_function_call *call)
+void kernels_before_call(struct listener *listener, const struct notification *notification)
 {
+    const struct xpti_function_call *call = notification->user_data;
     struct ur_function function = ur_function_of(call);
     if (function.role == UR_MAKES_QUEUE)
         ask_for_profiling(listener, ur_argument(call, function, UR_PROPERTIES));
     else if (function.role == UR_ENQUEUES)
-        prepare_launch(listener, call, function);
+        prepare_launch(listener, notification, function);
     else if (function.role == UR_ENDS_CONTEXT)
         collect_in_turn(*ur_argument(call, function, UR_CONTEXT), false);
     else if (function.role == UR_ENDS_ALL)

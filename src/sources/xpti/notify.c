@@ -122,10 +122,11 @@ static bool is_ur_call(const struct notification *notification)
 
 static void take_begin(struct listener *listener, const struct notification *notification)
 {
-    if (is_ur_call(notification))
-        kernels_before_call(listener, notification->user_data);
-    if (notification->type == XPTI_TASK_BEGIN && notification->stream->of_runtime)
+    bool releases = notification->type == XPTI_MEM_RELEASE_BEGIN;
+    if (releases || (notification->type == XPTI_TASK_BEGIN && notification->stream->of_runtime))
         items_gather(listener, notification->event);
+    if (releases) /* by its end, another thread may have the address */
+        allocations_take(listener, notification);
     uint32_t name = function_name(notification);
     scope_begin(listener, notification, meaning_of(notification->type)->record,
                 name ? name : site_name(listener, notification));
@@ -136,15 +137,8 @@ static void take_end(struct listener *listener, const struct notification *notif
     if (!is_ur_call(notification))
         items_gather(listener, notification->event);
     scope_end(listener, notification);
-    if (is_ur_call(notification))
-        kernels_after_call(listener, notification);
-    else if (notification->type == XPTI_MEM_ALLOC_END || notification->type == XPTI_MEM_RELEASE_END)
+    if (notification->type == XPTI_MEM_ALLOC_END)
         allocations_take(listener, notification);
-}
-
-static struct id task_id(uint64_t event)
-{
-    return event ? (struct id){event, 0, XPTI_ID_TAG} : (struct id){0};
 }
 
 static struct signalled *signalled_for(uint64_t handle)
@@ -228,13 +222,13 @@ static void take_marker(struct listener *listener, const struct notification *no
 }
 
 static void take_point(struct listener *listener, const struct notification *notification,
-                       enum record_type record)
+                       enum record_type type)
 {
     const struct xpti_event *event = notification->event;
     uint32_t domain = notification->stream->domain;
-    if (record == REC_XPTI_MARKER) {
+    if (type == REC_XPTI_MARKER) {
         take_marker(listener, notification);
-    } else if (record == REC_XPTI_EDGE) {
+    } else if (type == REC_XPTI_EDGE) {
         if (event && event->source_id && event->target_id)
             EMIT(REC_XPTI_EDGE, .domain = domain, .id = task_id(event->target_id),
                  .variant = RELATION_DEPENDENT_ON, .other = task_id(event->source_id));
@@ -249,17 +243,29 @@ static void take_point(struct listener *listener, const struct notification *not
     }
 }
 
-static void take(struct listener *listener, const struct notification *notification)
+static void record(struct listener *listener, const struct notification *notification)
 {
-    enum record_type record = meaning_of(notification->type)->record;
+    enum record_type type = meaning_of(notification->type)->record;
     listener->item_count = 0;
-    if (record_infos[record].action == DO_PUSH)
+    if (record_infos[type].action == DO_PUSH)
         (notification->type & 1 ? take_end : take_begin)(listener, notification);
     else
-        take_point(listener, notification, record);
+        take_point(listener, notification, type);
     /* SYCL sends this as it throws, and then ends no task that the exception leaves. */
     if (notification->type == XPTI_DIAGNOSTICS && notification->stream->of_runtime)
         scopes_abandon(listener);
+}
+
+/* Our own work on kernels stays outside the span of the call. */
+static void take(struct listener *listener, const struct notification *notification)
+{
+    bool is_call = is_ur_call(notification), ends = notification->type & 1;
+    if (is_call && !ends)
+        kernels_before_call(listener, notification);
+    if (notification->stream->domain)
+        record(listener, notification);
+    if (is_call && ends)
+        kernels_after_call(listener, notification);
 }
 
 void xpti_notify(const struct notification *notification)

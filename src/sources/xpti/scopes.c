@@ -19,10 +19,9 @@ static uint64_t key_of(const struct notification *notification)
     return is_call || !notification->event ? notification->instance : notification->event->unique_id;
 }
 
-/* A task has the id that edges know it by. */
 static struct id id_of(uint64_t key, uint32_t type)
 {
-    return (struct id){key, type == XPTI_TASK_BEGIN ? 0 : type, XPTI_ID_TAG};
+    return (struct id){key, type == XPTI_TASK_BEGIN ? 0 : type, XPTI_ID_TAG}; /* a task's is task_id() */
 }
 
 struct id scope_id(const struct notification *notification)

@@ -11,8 +11,9 @@
 #include "sources/xpti/ur.h"
 
 struct xpti_stream {
-    uint32_t domain;
-    uint8_t number;      /* the dispatcher's */
+    const struct itt_domain *handle; /* NULL until we subscribe */
+    uint32_t domain;                 /* 0 if --domains leaves it out, and it serves only to time kernels */
+    uint8_t number;                  /* the dispatcher's */
     bool of_runtime;     /* SYCL's or Unified Runtime's: its spans nest, and we know what its user data is */
     bool of_buffers;     /* sycl.experimental.buffer */
     bool of_ur;          /* ur.call */
@@ -62,6 +63,12 @@ struct listener {
     struct item items[ITEM_LIMIT];
     unsigned char packed[ITEM_LIMIT * ITEM_ROOM + RECORD_SLACK];
 };
+
+/* A task has the id that edges know its event by. */
+static inline struct id task_id(uint64_t event)
+{
+    return event ? (struct id){event, 0, XPTI_ID_TAG} : (struct id){0};
+}
 
 /* connect.c */
 extern struct dispatcher {
@@ -139,7 +146,7 @@ void budget_enforce(struct listener *listener);
 
 /* kernels.c */
 /* Before the span of a call on ur.call begins, and after it has ended. */
-void kernels_before_call(struct listener *listener, const struct xpti_function_call *call);
+void kernels_before_call(struct listener *listener, const struct notification *notification);
 void kernels_after_call(struct listener *listener, const struct notification *notification);
 /* From the items of SYCL's queue_create. */
 void kernels_name_queue(struct listener *listener);
