@@ -6,7 +6,7 @@ from typing import Any, Iterator, Sequence
 from harness import ITTPROF, Row, Run, best, compile_program, fresh, report, run
 
 DEPTHS = [16, 64]
-PAIRS, SAMPLED_PAIRS = 2_000_000, 30_000_000
+PAIRS, SAMPLED_PAIRS = 2_000_000, 60_000_000
 ROUNDS = 3
 
 

@@ -81,6 +81,12 @@ def test_sampled_totals_are_within_five_percent_at_a_gibibyte(out, allocator):
     assert "estimated" in ittprof("report", out).stdout
 
 
+def test_sampling_starts_after_the_first_allocations(out):
+    record(out, known(), "vector", options=["--memory"])
+    record(out.with_name("all"), known(), "vector")
+    assert metric(out, "allocated") == metric(out.with_name("all"), "allocated")
+
+
 def test_a_free_on_another_thread_is_charged_to_the_allocating_path(out):
     record(out, known(), "threads")
     assert metric(out, "allocated", "--thread", "producer").under("produce") == 400_000

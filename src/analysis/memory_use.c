@@ -68,12 +68,12 @@ static int compare_keys(const struct call_site *a, const struct label *a_task, c
 static int compare_uses(const void *left, const void *right, void *argument)
 {
     const struct use_row *a = left, *b = right;
-    enum memory_column column = *(enum memory_column *)argument;
+    enum heap_metric column = *(enum heap_metric *)argument;
     int order = ORDER(b->values[column], a->values[column]);
     return order ? order : compare_keys(&a->key.site, a->key.task, &b->key.site, b->key.task);
 }
 
-void use_rows_sort(use_rows *rows, enum memory_column column)
+void use_rows_sort(use_rows *rows, enum heap_metric column)
 {
     if (rows->count)
         qsort_r(rows->items, rows->count, sizeof *rows->items, compare_uses, &column);
@@ -84,15 +84,14 @@ static void list_uses(use_rows *rows, struct map *map)
     MAP_EACH (struct use_row, row, map)
         *ARRAY_ADD(*rows) = *row;
     map_clear(map);
-    use_rows_sort(rows, USE_ALLOCATED);
+    use_rows_sort(rows, OF_ALLOCATED);
 }
 
-static enum memory_column column_of(const struct maker *maker, const struct sample_tally *tally)
+static enum heap_metric column_of(const struct maker *maker, const struct sample_tally *tally)
 {
-    static const char *const names[] = {METRIC_ALLOCATED, METRIC_ALLOCATIONS, METRIC_PEAK, METRIC_LEAKED};
-    enum memory_column column = 0;
-    while (column < USE_COLUMNS &&
-           !metric_is(maker->recording->sampling->metrics.items[tally->key.metric], names[column]))
+    enum heap_metric column = 0;
+    while (column < OF_TOUCHED &&
+           !metric_is(maker->recording->sampling->metrics.items[tally->key.metric], heap_metric_names[column]))
         column++;
     return column;
 }
@@ -101,8 +100,8 @@ static void add_uses(const struct maker *maker, const struct profile *profile)
 {
     struct map sites = MAP_OF(struct use_row), tasks = MAP_OF(struct use_row);
     MAP_EACH (struct sample_tally, tally, &profile->tallies) {
-        enum memory_column column = column_of(maker, tally);
-        if (column == USE_COLUMNS)
+        enum heap_metric column = column_of(maker, tally);
+        if (column == OF_TOUCHED)
             continue;
         long double weight = sum_value(&tally->weight);
         uint64_t value = weight > 0 ? (uint64_t)MIN(weight, UINT64_MAX) : 0;

@@ -3,7 +3,8 @@
 
 #include "analysis/profile.h"
 
-enum memory_column { USE_ALLOCATED, USE_ALLOCATIONS, USE_PEAK, USE_LEAKED, USE_COLUMNS };
+/* The metrics of blocks, which come before that of touches. */
+enum { BLOCK_METRICS = OF_TOUCHED };
 
 /* The innermost function of a path that is not of C++'s library, and its caller. Either may be NULL. */
 struct call_site {
@@ -16,7 +17,7 @@ struct use_row {
         struct call_site site;
         const struct label *task;
     } key;
-    uint64_t values[USE_COLUMNS];
+    uint64_t values[BLOCK_METRICS];
 };
 
 typedef ARRAY(struct use_row) use_rows;
@@ -52,7 +53,7 @@ struct memory_use {
 /* Returns false, with nothing to free, if memory was not recorded. */
 bool memory_use_make(struct memory_use *use, const struct profile *profile);
 void memory_use_free(struct memory_use *use);
-void use_rows_sort(use_rows *rows, enum memory_column column);
+void use_rows_sort(use_rows *rows, enum heap_metric column);
 
 /* The bytes of the object that no page fault was seen for. */
 static inline uint64_t object_unobserved(const struct object_row *object)

@@ -44,12 +44,12 @@ static bool next_short_row(struct table *table, const struct report *report)
 
 static void add_values(struct table *table, const struct use_row *row)
 {
-    for (size_t column = 0; column < USE_COLUMNS; column++)
-        table_number(table, (column == USE_ALLOCATIONS ? show_count : show_bytes)(row->values[column]));
+    for (size_t column = 0; column < BLOCK_METRICS; column++)
+        table_number(table, (column == OF_ALLOCATIONS ? show_count : show_bytes)(row->values[column]));
 }
 
 static void print_sites(const struct report *report, struct memory_use *use, const char *title,
-                        enum memory_column column, struct output *output)
+                        enum heap_metric column, struct output *output)
 {
     struct table table = {
         title, COLUMNS("allocated", "~~allocations", "at peak", "leaked", "<function", "~<caller")};
@@ -126,9 +126,9 @@ void report_memory_tables(const struct report *report, struct output *output)
     if (!memory_use_make(&use, &report->summary.profile))
         return;
     print_processes(report, &use, output);
-    print_sites(report, &use, "Allocated", USE_ALLOCATED, output);
-    print_sites(report, &use, "Held at the peak", USE_PEAK, output);
-    print_sites(report, &use, "Leaked: still held at the end", USE_LEAKED, output);
+    print_sites(report, &use, "Allocated", OF_ALLOCATED, output);
+    print_sites(report, &use, "Held at the peak", OF_PEAK, output);
+    print_sites(report, &use, "Leaked: still held at the end", OF_LEAKED, output);
     print_tasks(report, &use, output);
     print_objects(report, &use, output);
     print_findings(report, &use, output);

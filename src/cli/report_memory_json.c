@@ -38,9 +38,8 @@ static void write_totals(struct json *json, const struct heap_process *process)
 
 static void write_values(struct json *json, const struct use_row *row)
 {
-    static const char *const keys[] = {"allocated", "allocations", "peak", "leaked"};
-    for (size_t column = 0; column < USE_COLUMNS; column++)
-        json_unsigned(json, keys[column], row->values[column]);
+    for (size_t column = 0; column < BLOCK_METRICS; column++)
+        json_unsigned(json, heap_metric_names[column], row->values[column]);
 }
 
 static void write_object(struct json *json, const struct object_row *object)

@@ -62,7 +62,7 @@ __attribute__((constructor)) static COLD void find_operators(void)
 /* The unwinder calls this as std::bad_alloc passes. A cleanup in C would do the same, and need libgcc. */
 __attribute__((used)) static _Unwind_Reason_Code leave_by_exception(void)
 {
-    ittprof_heap_thread.until_sample = 0;
+    ittprof_heap_thread = (struct heap_thread){0};
     return _URC_CONTINUE_UNWIND;
 }
 

@@ -5,8 +5,6 @@
 #include "reader/extents.h"
 #include "reader/replay.h"
 
-enum heap_metric { OF_ALLOCATED, OF_ALLOCATIONS, OF_PEAK, OF_LEAKED, OF_TOUCHED, HEAP_METRICS };
-
 /* The blocks of one call path, path of tasks and thread. */
 struct holder {
     uint32_t call, path;

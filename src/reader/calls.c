@@ -114,7 +114,8 @@ bool recording_has_metric(struct recording *recording, const char *name)
     const char *names = "cpu";
     for (size_t i = 1; i < MIN(sampling->metrics.count, LISTED); i++)
         names = pool_format(&recording->pool, "%s, %s", names, sampling->metrics.items[i]->name->data)->data;
-    return fail("%s has no metric '%s'; it has %s", recording->folder, name, names);
+    return fail("%s has no metric '%s'; it has %s%s", recording->folder, name, names,
+                heap_has_metric(name) ? ". `record --memory` adds it" : "");
 }
 
 double metric_rate(const struct metric *cpu)

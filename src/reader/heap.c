@@ -10,6 +10,8 @@
 /* How far into a block of the heap a custom allocator that wraps malloc may start its own. */
 enum { HEADER_REACH = 64 };
 
+const char *const heap_metric_names[] = {"allocated", "allocations", "peak", "leaked", "touched"};
+
 struct change {
     struct replay *replay;
     struct heap *heap;
@@ -248,15 +250,21 @@ static void take_name(const struct change *change, const struct event *event)
                       string_text(change->replay, event->name));
 }
 
+bool heap_has_metric(const char *name)
+{
+    for (size_t i = 0; i < HEAP_METRICS; i++)
+        if (strcmp(name, heap_metric_names[i]) == 0)
+            return true;
+    return false;
+}
+
 static void take_mode(struct replay *replay, struct heap *heap, const struct event *event)
 {
-    static const char *const names[] = {METRIC_ALLOCATED, METRIC_ALLOCATIONS, METRIC_PEAK, METRIC_LEAKED,
-                                        METRIC_TOUCHED};
     struct pool *pool = &replay->recording->pool;
     heap->totals.grain = event->value;
     for (size_t i = 0; i < HEAP_METRICS; i++) {
         struct metric *metric = heap->metrics[i] =
-            sampling_named_metric(replay->recording, pool_intern(pool, text_of(names[i])));
+            sampling_named_metric(replay->recording, pool_intern(pool, text_of(heap_metric_names[i])));
         metric->unit = i == OF_ALLOCATIONS ? &no_text : pool_intern(pool, TEXT("bytes"));
         if (i != OF_ALLOCATIONS && i != OF_TOUCHED)
             metric->grain = MAX(metric->grain, (double)event->value);

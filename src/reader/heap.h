@@ -4,11 +4,11 @@
 
 #include "reader/recording.h"
 
-#define METRIC_ALLOCATED "allocated"
-#define METRIC_ALLOCATIONS "allocations"
-#define METRIC_PEAK "peak"
-#define METRIC_LEAKED "leaked"
-#define METRIC_TOUCHED "touched"
+enum heap_metric { OF_ALLOCATED, OF_ALLOCATIONS, OF_PEAK, OF_LEAKED, OF_TOUCHED, HEAP_METRICS };
+
+extern const char *const heap_metric_names[HEAP_METRICS];
+
+bool heap_has_metric(const char *name);
 
 enum heap_row_kind { HEAP_PROCESS, HEAP_OBJECT, HEAP_PART };
 

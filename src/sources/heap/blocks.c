@@ -11,11 +11,27 @@
 /* First touches matter most in blocks of this size and more. */
 #define LARGE_BLOCK MIB
 
+/* A process's first allocations are all recorded, so that a small program does not show as none or as a grain. */
+enum { FIRST_BLOCKS = 2000 };
+
 _Thread_local struct heap_thread ittprof_heap_thread;
+
+static int64_t first_blocks_left;
+static uint32_t announced_image;
 
 static bool is_on(void)
 {
     return LOAD(sampler.running, RELAXED) && sampler.memory != HEAP_OFF;
+}
+
+/* The child of a raw fork starts its image without us. */
+static void announce(void)
+{
+    uint32_t image = image_current();
+    if (likely(LOAD(announced_image, RELAXED) == image))
+        return;
+    STORE(announced_image, image, RELAXED);
+    emit_unasked(&(struct event){REC_MEMORY, .value = sampler.memory == HEAP_ALL ? 0 : HEAP_GRAIN});
 }
 
 /* The fast path of emit_unasked(), which keeps the program's own closed until it makes an ITT call. The
@@ -33,6 +49,7 @@ static ALWAYS_INLINE void record_block(const void *block, size_t size, uint64_t 
                                        const void *caller)
 {
     uint32_t node = path_take_for_block(caller);
+    announce();
     node_define(node);
     if (weight || flags ||
         !emit_plain(
@@ -68,6 +85,8 @@ static uint64_t sampled_weight(size_t size, uint64_t *until_sample)
 {
     struct heap_thread *self = &ittprof_heap_thread;
     uint64_t weight = 0;
+    if (!self->random && __atomic_sub_fetch(&first_blocks_left, 1, __ATOMIC_RELAXED) >= 0)
+        return size;
     if (!self->random) {
         self->random = (uint32_t)hash_bytes(&self, sizeof(void *), clock_counter()) | 1U << 31;
         *until_sample = next_gap(self);
@@ -161,7 +180,7 @@ const struct heap_hooks ittprof_heap_hooks = {allocated, releasing, kept,     co
                                               mapped,    unmapping, bypassed, sampler_has_started};
 
 /* ITT's calls are recorded one by one anyway, so they are never sampled. */
-static void announced(const void *released, const void *block, size_t size, const void *caller)
+static void observe_custom(const void *released, const void *block, size_t size, const void *caller)
 {
     KEEP_ERRNO;
     if (released && is_on())
@@ -173,11 +192,12 @@ static void announced(const void *released, const void *block, size_t size, cons
 void heap_open(void)
 {
     STORE(ittprof_heap_marks.all, sampler.memory == HEAP_ALL, RELAXED);
-    STORE(itt_heap_observer, announced, RELAXED);
+    STORE(itt_heap_observer, observe_custom, RELAXED);
     /* A forked child picks other bytes than its siblings. */
     ittprof_heap_thread.random = ittprof_heap_thread.after_sample = 0;
     if (!heap_is_inside(ittprof_heap_thread.until_sample))
         ittprof_heap_thread.until_sample = 0;
-    emit_unasked(&(struct event){REC_MEMORY, .value = sampler.memory == HEAP_ALL ? 0 : HEAP_GRAIN});
+    STORE(first_blocks_left, FIRST_BLOCKS, RELAXED);
+    announce();
     touch_open();
 }

@@ -25,13 +25,17 @@ void touch_open(void)
         *has_logs = true;
 }
 
+static bool has_log(const struct watch *watch)
+{
+    return LOAD(watch->log, RELAXED) && has_logs && *has_logs;
+}
+
 /* A handler cannot wait for the code that it interrupted, so whoever finds a log taken leaves it. */
 static bool take_log(struct watch *watch)
 {
-    if (!has_logs || !*has_logs || !LOAD(watch->log, RELAXED) ||
-        __atomic_exchange_n(&watch->taken, true, __ATOMIC_ACQUIRE))
+    if (!has_log(watch) || __atomic_exchange_n(&watch->taken, true, __ATOMIC_ACQUIRE))
         return false;
-    if (watch->log)
+    if (LOAD(watch->log, ACQUIRE)) /* pairs with touch_watch() */
         return true;
     STORE(watch->taken, false, RELEASE);
     return false;
@@ -61,7 +65,7 @@ static void tune(struct sampled *self)
     if (stride == watch->stride || (uint32_t)getpid() != sampler.pid || !guard_enter(&guard))
         return;
     bool started = true;
-    if (LOAD(sampler.running, RELAXED) && LOAD(watch->log, RELAXED)) {
+    if (LOAD(sampler.running, RELAXED) && has_log(watch) && !self->holds_signal) {
         ticker_stop(&watch->ticker);
         watch->stride = stride;
         started = ticker_start_faults(&watch->ticker, SAMPLE_SIGNAL, stride);
@@ -75,11 +79,12 @@ static void tune(struct sampled *self)
 void touch_watch(struct sampled *self)
 {
     struct guard guard;
-    if (sampler.memory == HEAP_OFF || self->watch.log || !guard_enter(&guard))
+    if (sampler.memory == HEAP_OFF || !guard_enter(&guard))
         return;
     self->watch.stride = 0;
     self->watch.credit = CREDIT;
-    STORE(self->watch.log, fault_log_open(), RELEASE);
+    if (!self->watch.log)
+        STORE(self->watch.log, fault_log_open(), RELEASE);
     int error = errno;
     guard_leave(&guard);
     if (self->watch.log)
@@ -233,7 +238,7 @@ void touch_flush_all(void)
 void touch_expect(void)
 {
     struct sampled *self = sampled_self;
-    if (!self || !LOAD(self->watch.log, RELAXED))
+    if (!self || !has_log(&self->watch))
         return;
     STORE(self->watch.credit, CREDIT, RELAXED);
     tune(self);
@@ -243,10 +248,11 @@ void touch_unwatch(struct sampled *thread)
 {
     enum { ATTEMPTS = 10000 };
     struct watch *watch = &thread->watch;
-    ticker_stop(&watch->ticker);
+    if (has_log(watch))
+        ticker_stop(&watch->ticker);
     /* Whoever has the log is done in microseconds, unless it is the code that this thread interrupted. */
     for (int attempt = 0; !take_log(watch); attempt++) {
-        if (!LOAD(watch->log, RELAXED) || attempt == ATTEMPTS)
+        if (!has_log(watch) || attempt == ATTEMPTS)
             return;
         sched_yield();
     }

@@ -8,7 +8,7 @@
 
 #include "memory/common.h"
 
-enum { THREADS = 4, FORKS = 10 };
+enum { THREADS = 4, FORKS = 5 };
 
 static pthread_key_t key;
 static int stop;
@@ -58,11 +58,12 @@ static STEP void in_child(void *inherited)
     munmap(mmap(NULL, MIB, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), MIB);
 }
 
-static STEP void fork_children(void)
+/* A raw fork runs no handlers, so its child may allocate only if no other thread was running. */
+static STEP void fork_children(pid_t (*split)(void))
 {
     void *inherited = malloc(2 * (size_t)MIB);
     for (int i = 0, status; i < FORKS; i++) {
-        pid_t child = fork();
+        pid_t child = split();
         if (!child) {
             in_child(inherited);
             _exit(0);
@@ -84,10 +85,11 @@ int main(int count, char **arguments)
 {
     pthread_t threads[THREADS];
     CHECK(count == 2 && !dlerror());
+    fork_children(_Fork);
     pthread_key_create(&key, at_thread_exit);
     for (int i = 0; i < THREADS; i++)
         pthread_create(&threads[i], NULL, churn, NULL);
-    fork_children();
+    fork_children(fork);
     for (int i = 0; i < 5; i++)
         load_plugin(arguments[1]);
     __atomic_store_n(&stop, 1, __ATOMIC_RELAXED);
