@@ -361,6 +361,7 @@ void append_thread_end(struct appender *appender)
 void append_recover(struct appender *victim)
 {
     list_mend(&state.windows);
+    logfile_recover();
     for (size_t i = 0; victim && i < COUNT_OF(victim->drafts); i++)
         finish_for(&victim->drafts[i]);
 }

@@ -22,6 +22,7 @@ static int held = -1;
 static struct text opening, closing;
 static char blanks[16 * KIB];
 static uint64_t size, data_end, closing_at, max_size, disk_left;
+static bool moving_closing;
 static struct window *poked;
 
 struct job {
@@ -92,6 +93,7 @@ bool logfile_open(bool json)
         file_close(held); /* the parent's */
     held = -1;
     poked = NULL;
+    moving_closing = false;
     disk_left = UINT64_MAX;
     opening = json ? TEXT("[") : TEXT("");
     closing = json ? TEXT("\n]\n") : TEXT("");
@@ -199,20 +201,32 @@ static uint32_t add_blanks(int descriptor, uint64_t target)
     return allowed == limit ? STOP_FILE_LIMIT : allowed == max_size ? STOP_MAX_SIZE : STOP_DISK_RESERVE;
 }
 
-/* Two stores in a row, so that the file is hardly ever seen with two closing brackets. */
-static bool move_closing(int descriptor, const struct growth *growth)
+/* Through a window it is two stores in a row, so that the file is hardly ever seen with two closing brackets.
+ */
+static bool move_closing(int descriptor, void *window_or_null)
 {
+    struct window *window = window_or_null;
     uint64_t to = size - closing.length;
     struct text erased = {blanks, MIN(closing.length, to - closing_at)};
-    if (erased.length && growth->may_fault) {
-        poke_mapping(growth->window, to - data_end, closing);
-        poke_mapping(growth->window, closing_at - data_end, erased);
+    moving_closing = true;
+    if (erased.length && window) {
+        poke_mapping(window, closing_at - data_end, closing); /* or a page fault could come between the two */
+        poke_mapping(window, to - data_end, closing);
+        poke_mapping(window, closing_at - data_end, erased);
     } else if (erased.length &&
                (!write_text(descriptor, closing, to) || !write_text(descriptor, erased, closing_at))) {
-        return false;
+        return moving_closing = false;
     }
     closing_at = to;
+    SIGNAL_FENCE();
+    moving_closing = false;
     return true;
+}
+
+void logfile_recover(void)
+{
+    if (moving_closing)
+        with_descriptor(move_closing, NULL);
 }
 
 /* The descriptor may be closed under it at any point, and it is then run again. */
@@ -241,7 +255,7 @@ static bool grow(int descriptor, void *argument)
         return false;
     window->start = window->pages + (data_end - first_page);
     pages_prefault(window->pages, window->mapped);
-    if (move_closing(descriptor, growth))
+    if (move_closing(descriptor, growth->may_fault ? window : NULL))
         return true;
     pages_put(window->pages, window->mapped);
     return false;

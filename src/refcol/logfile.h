@@ -35,6 +35,8 @@ void logfile_close_window(struct window *window);
 void logfile_poke(struct window *window, uint64_t place, struct text text);
 /* Ends the file after its data and `trailer`. */
 bool logfile_trim(struct text trailer);
+/* Finishes what a thread that was killed under the guard has left half done. */
+void logfile_recover(void);
 
 /* For the SIGBUS handler: makes the window's pages writable again, if `address` is in them. */
 bool window_repair(struct window *window, const void *address);
