@@ -8,10 +8,12 @@ import shutil
 import statistics
 import struct
 import subprocess
+import sys
 
 import pytest
 from forge import REAL, Process, record
 from support import (
+    BUILD,
     ITTPROF,
     ROOT,
     TESTS,
@@ -197,6 +199,7 @@ def test_new_tasks_count_through_the_sum(compare):
     [
         (500, (20, 20, 20), (20, 45, 20), "unsure"),  # count, milliseconds of each, and of CPU time in each
         (None, (20, 20, 20), (20, 45, 20), "unsure"),
+        (100, (20, 20, 20), (20, 400, 20), "unsure"),
         (3, (20, 20, 20), (20, 45, 20), "slower"),
         (500, (20, 20, 20), (20, 45, 44), "slower"),
         (500, (20, 60, 20), (20, 120, 40), "slower"),
@@ -468,20 +471,57 @@ def test_each_side_is_its_report(real, filters):
             assert found == sorted((row["name"], *(row[key] for key in keys)) for row in summary[table])
 
 
+def test_real_tracepoints_match_after_an_edit(tmp_path):
+    link = [f"-L{BUILD}/lib", f"-Wl,-rpath,{BUILD}/lib", "-littprof"]
+    for name, flags in (("old", []), ("new", ["-DEDITED"])):
+        collect("record", [compile_program("edited.c", *flags, *link, itt=None)], tmp_path / name)
+    result = diff(tmp_path / "old", tmp_path / "new")
+    sides = sorted((row["old"]["line"], row["old"], row["new"]) for row in result["tasks"])
+    assert [(old["count"], new["count"], old["id"] == new["id"]) for _, old, new in sides] == [
+        (1, 1, True),
+        (2, 2, False),
+        (3, 3, False),
+    ]
+
+
+@pytest.mark.unsanitized  # they bring their own allocators
+@pytest.mark.parametrize("option", ["--memory", "--memory=all"])
+def test_real_allocations(tmp_path, option):
+    for name, count in (("old", 100), ("same", 100), ("more", 300)):
+        script = f"kept = [bytes(1000 + i % 9000) for i in range({count}_00)]"
+        ittprof(
+            "record",
+            "-o",
+            tmp_path / name,
+            option,
+            "--",
+            sys.executable,
+            "-Sc",
+            script,
+            env={"PYTHONHASHSEED": 0},
+        )
+    for metric in ("allocated", "allocations", "peak", "leaked"):
+        diff(tmp_path / "old", tmp_path / "same", "--metric", metric, *GATE)
+    result = diff(tmp_path / "old", tmp_path / "more", "--metric", "allocated", *GATE, status=1)
+    assert result["functions"][0]["verdict"] == "more"
+    assert (result["functions"][0]["noise"] == 0) == (option == "--memory=all")
+
+
 def test_record_stores_its_preemptions(real):
     count, inverse = struct.unpack("<2I", (real / "computes/run").read_bytes()[88:])
     assert count + inverse == 0xFFFFFFFF
 
 
 @pytest.mark.timely
-def test_a_run_beside_other_programs_passes(tmp_path):
+@pytest.mark.parametrize("options", [[], ["--no-sample"]])
+def test_a_run_beside_other_programs_passes(tmp_path, options):
     """They share one core with it."""
     pin = ["taskset", "-c", re.search(r"Cpus_allowed_list:\s*(\d+)", open("/proc/self/status").read())[1]]
     command = [*pin, compile_program("steps.c"), 20, 10, 0]
-    ittprof("record", "-o", tmp_path / "alone", "--", *command)
+    ittprof("record", "-o", tmp_path / "alone", *options, "--", *command)
     others = [subprocess.Popen([*pin, "sh", "-c", "while :; do :; done"]) for _ in range(2)]
     try:
-        ittprof("record", "-o", tmp_path / "crowded", "--", *command)
+        ittprof("record", "-o", tmp_path / "crowded", *options, "--", *command)
     finally:
         for other in others:
             other.kill()

@@ -16,7 +16,18 @@ import unicodedata
 
 import pytest
 from forge import Process, two_processes
-from support import BUILD, ITTPROF, TESTS, collect, compile_program, environment, ittprof, report, run
+from support import (
+    BUILD,
+    ITTPROF,
+    SANITIZE,
+    TESTS,
+    collect,
+    compile_program,
+    environment,
+    ittprof,
+    report,
+    run,
+)
 
 COLOUR = re.compile(r"\x1b\[\d+m")
 COMMANDS = re.findall(r"^  (\w+)  ", ittprof("--help").stdout, re.M)
@@ -231,7 +242,11 @@ def test_a_full_disk_is_not(arguments):
 @pytest.fixture(scope="module")
 def large(tmp_path_factory):
     folder = tmp_path_factory.mktemp("large")
-    collect("record", [compile_program("shapes.c"), "work", "a", 20_000_000], folder / "run")
+    collect(
+        "record",
+        [compile_program("shapes.c"), "work", "a", (3 if SANITIZE else 20) * 10**6],
+        folder / "run",
+    )
     yield folder
     shutil.rmtree(folder)
 

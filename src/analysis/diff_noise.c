@@ -171,12 +171,27 @@ static bool quick_spans_confirm(const struct change *change, struct series *old,
     return change_is_confirmed(change, after - before);
 }
 
-/* A busy machine stretches all long spans, unless they sleep, and then they are all alike. */
-static bool quick_spans_are_immune(struct series *series)
+/* Of the faster run, since any CPU time is little beside spans that were stalled long enough. */
+static double little_cpu(const struct series *old, const struct series *new)
 {
-    bool sleeps = series->cpu < idle_share * (double)series->total &&
-                  quartile(series, 3) < regular_spread * quartile(series, 1);
-    return sleeps || quartile(series, 1) < SHORT_SPAN;
+    return idle_share * (double)MIN(old->total, new->total);
+}
+
+/* A busy machine stretches all long spans, unless they sleep, and then they are all alike. */
+static bool quick_spans_are_immune(struct series *old, struct series *new, bool sampled)
+{
+    struct series *slower = new->total > old->total ? new : old;
+    bool sleeps = sampled && slower->cpu < little_cpu(old, new) &&
+                  quartile(slower, 3) < regular_spread * quartile(slower, 1);
+    return sleeps || quartile(slower, 1) < SHORT_SPAN;
+}
+
+/* A preemption lasts the longer, the more programs wait. But then the run is preempted all the time. */
+static bool was_left_alone(const struct diff_side *side, const struct change *change)
+{
+    double lost = (double)side->preemptions * PREEMPTION;
+    long double running = side->cpu_grain > 0 ? side->cpu->total : fminl(change->old, change->new);
+    return lost <= fminl(fabsl(change->new - change->old) / 2, running);
 }
 
 static double cpu_grain(const struct judge *judge)
@@ -211,7 +226,7 @@ static double cpu_missed(const struct judge *judge, struct series *old, struct s
 static bool cpu_confirms_or_is_idle(const struct judge *judge, const struct change *change,
                                     struct series *old, struct series *new)
 {
-    double little = idle_share * (double)MAX(old->total, new->total), grain = cpu_grain(judge);
+    double little = little_cpu(old, new), grain = cpu_grain(judge);
     if (fmax(old->cpu, new->cpu) < little)
         return fmaxl(judge->old->cpu->total, judge->new->cpu->total) < little ||
                change_is_confirmed(
@@ -228,16 +243,15 @@ static bool cpu_confirms_or_is_idle(const struct judge *judge, const struct chan
 static bool may_be_stall(const struct judge *judge, const struct change *change, struct series *old,
                          struct series *new)
 {
-    bool grew = new->total > old->total,
-         many = MIN(old->durations.count, new->durations.count) >= FEWEST_PARTS;
-    uint64_t preemptions = (grew ? judge->new : judge->old)->preemptions;
-    if (!change_is_confirmed(change, (grew ? 1 : -1) * (double)preemptions * PREEMPTION))
+    const struct diff_side *slower = new->total > old->total ? judge->new : judge->old;
+    bool many = MIN(old->durations.count, new->durations.count) >= FEWEST_PARTS,
+         sampled = judge->old->cpu_grain > 0 && judge->new->cpu_grain > 0;
+    if (was_left_alone(slower, change) ||
+        (many && quick_spans_are_immune(old, new, sampled) && quick_spans_confirm(change, old, new)))
         return false;
-    if (many && quick_spans_are_immune(grew ? new : old) && quick_spans_confirm(change, old, new))
-        return false;
-    if (judge->old->cpu_grain > 0 && judge->new->cpu_grain > 0)
+    if (sampled)
         return !cpu_confirms_or_is_idle(judge, change, old, new);
-    return preemptions != PREEMPTIONS_UNKNOWN || !quick_spans_confirm(change, old, new);
+    return slower->preemptions != PREEMPTIONS_UNKNOWN || !quick_spans_confirm(change, old, new);
 }
 
 /* Infinite unless both were sampled, and differ. */

@@ -3,16 +3,21 @@
 #include "cli/report.h"
 #include "cli/report_json.h"
 
+static void write_host(struct json *json, const struct text *host, int32_t rank)
+{
+    json_text(json, "host", *host);
+    if (rank < 0)
+        json_raw(json, "rank", TEXT("null"));
+    else
+        json_signed(json, "rank", rank);
+}
+
 static void write_process(struct json *json, const struct process_row *row)
 {
     json_unsigned(json, "pid", row->process.pid);
     json_text(json, "command", *row->process.command);
     json_text(json, "arguments", *row->process.arguments);
-    json_text(json, "host", *row->process.host);
-    if (row->process.rank < 0)
-        json_raw(json, "rank", TEXT("null"));
-    else
-        json_signed(json, "rank", row->process.rank);
+    write_host(json, row->process.host, row->process.rank);
     json_raw(json, "running", row->process.live ? TEXT("true") : TEXT("false"));
     JSON_ROWS (json, "threads", thread, row->threads) {
         json_unsigned(json, "tid", thread->tid);
@@ -140,6 +145,7 @@ static void write_code(struct json *json, const struct code_row *row)
     const struct code_range *range = row->range;
     char address[NUMBER_ROOM];
     json_unsigned(json, "pid", row->pid);
+    write_host(json, row->host, row->rank);
     json_text(json, "name", *range->name);
     json_text(json, "module", *range->module);
     json_text(json, "source", *range->source);
