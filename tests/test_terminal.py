@@ -19,6 +19,7 @@ from forge import Process, two_processes
 from support import (
     BUILD,
     ITTPROF,
+    ROOT,
     SANITIZE,
     TESTS,
     collect,
@@ -331,6 +332,15 @@ def test_the_manual_has_every_option():
         for option, meaning in options.items():
             assert re.search(f"{option}\\S* (?:[A-Z]+ )?{re.escape(meaning.replace('`', ''))}", words)
     assert len(COMMANDS) >= 6 and "--fail-above PERCENT" in sections["diff"]
+
+
+def test_the_reference_has_every_option():
+    text = (ROOT / "docs/usage.md").read_text()
+    sections = dict(re.findall(r"^## (?:`ittprof )?(\w+).*\n((?:(?!## ).*\n)*)", text, re.M))
+    for command in COMMANDS:
+        section = sections.get(command, "") + sections["Filters"] * (command not in ("record", "control"))
+        listed = " ".join(re.findall(r"^\|(.*?) \|", section, re.M))
+        assert set(re.findall(r"--\w[\w-]*", listed)) == set(options_of(command)) - {"--help"}
 
 
 SHELLS = {
