@@ -500,7 +500,7 @@ def test_real_allocations(tmp_path, option):
             script,
             env={"PYTHONHASHSEED": 0},
         )
-    for metric in ("allocated", "allocations", "peak", "leaked"):
+    for metric in ("allocated", "allocations", "peak", "leaked", "touched"):
         diff(tmp_path / "old", tmp_path / "same", "--metric", metric, *GATE)
     result = diff(tmp_path / "old", tmp_path / "more", "--metric", "allocated", *GATE, status=1)
     assert result["functions"][0]["verdict"] == "more"

@@ -10,6 +10,7 @@ import shutil
 import signal
 import struct
 import subprocess
+import sys
 import termios
 import time
 import unicodedata
@@ -149,6 +150,14 @@ def test_optional_columns_go_before_the_name(out):
     everything = "total self count min median p99 max name".split()
     assert table(plain("report", out, columns=200), "Tasks")[0].split() == everything
     assert table(ittprof("report", out, env={"COLUMNS": 40}).stdout, "Tasks")[0].split() == everything
+
+
+@pytest.mark.unsanitized  # they bring their own allocators
+def test_memory_in_a_narrow_terminal(out):
+    ittprof("record", "-o", out, "--memory=all", "--", sys.executable, "-Sc", "kept = bytes(50 << 20)")
+    text = plain("report", out, columns=60)
+    assert table(text, "Allocated")[0].split()[-1] == "function" and max(map(width, text.splitlines())) <= 60
+    assert re.search(r"5\d\.\d MiB .*live bytes", text)
 
 
 def test_a_terminal_without_a_size(awkward):
@@ -401,6 +410,7 @@ def shell(request, tmp_path_factory):
         ("export --format=json --output=pag\t", ["export", "--format=json", "--output=page.html"]),
         ("control x res\t", ["control", "x", "resume"]),
         ("record --xpti bu\t -o fir\t", ["record", "--xpti", "builtin", "-o", "first run"]),
+        ("record --memory=a\t", ["record", "--memory=all"]),
         ("record --rate=5 -- whoam\t", ["record", "--rate=5", "--", "whoami"]),
         ("record --paused cat pag\t", ["record", "--paused", "cat", "page.html"]),
         ("record true --no-sam\t", ["record", "true", "--no-sam"]),

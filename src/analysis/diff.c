@@ -6,6 +6,9 @@
 #include "analysis/diff_match.h"
 #include "reader/openmp.h"
 
+/* A function that grows by less of the whole fails no gate. Few programs allocate the very same twice. */
+static const double least_share = 0.001;
+
 static void *read_side(void *side)
 {
     diff_side_read(side, ((struct diff_side *)side)->filter);
@@ -160,6 +163,8 @@ static void compare_functions(struct diff *diff)
         row->gated = row->functions[OLD] && row->functions[NEW];
         if (row->gated && row->change.verdict >= VERDICT_APPEARED) /* it was there, as a caller */
             row->change.verdict = row->change.new > row->change.old ? VERDICT_MORE : VERDICT_LESS;
+        row->gated &= row->change.verdict != VERDICT_MORE ||
+                      row->change.new - row->change.old > least_share *fabsl(old->metric->total);
     }
     diff->all_functions =
         (struct diff_row){judge_weights(&judge, old->metric->total, new->metric->total), .gated = true};

@@ -1,7 +1,9 @@
 #include "analysis/diff_side.h"
 
 #include <math.h>
+#include <unistd.h>
 
+#include "reader/heap.h"
 #include "reader/preemptions.h"
 
 struct unnamed_wait {
@@ -173,6 +175,8 @@ static void finish_samples(struct diff_side *side)
     context_make(&side->context, &side->profile, false);
     side->functions = context_flat(&side->context);
     side->grain = side->metric->grain + grain_of_spreads(side);
+    if (metric_is(side->metric, METRIC_TOUCHED)) /* who comes first to a page depends on where blocks fall */
+        side->grain = fmax(side->grain, (double)sysconf(_SC_PAGESIZE));
 }
 
 void diff_side_read(struct diff_side *side, const struct filter *filter)

@@ -110,22 +110,25 @@ static void print_sync(const struct report *report, struct output *output)
     table_print(&table, output);
 }
 
-static struct shown show_value(const struct value_row *row, uint64_t bits)
-{
-    struct shown shown = {"-"};
-    if (row->count && (row->key.type == VALUE_FLOAT || row->key.type == VALUE_DOUBLE))
-        snprintf(shown.text, sizeof shown.text, "%Lg", value_number(bits, row->key.type));
-    else if (row->count)
-        *put_value(shown.text, bits, row->key.type) = 0;
-    return shown;
-}
-
 static struct text context_of(const struct value_row *row, const char *key)
 {
     for (const struct attribute *item = row->context; item; item = item->next)
         if (!key || strcmp(item->key->data, key) == 0)
             return item->value;
     return no_text;
+}
+
+static struct shown show_value(const struct value_row *row, uint64_t bits)
+{
+    struct shown shown = {"-"};
+    struct text unit = context_of(row, "units");
+    if (row->count && (text_equal(unit, TEXT("bytes")) || text_equal(unit, TEXT("ns"))))
+        return show_amount(value_number(bits, row->key.type), unit, true);
+    if (row->count && (row->key.type == VALUE_FLOAT || row->key.type == VALUE_DOUBLE))
+        snprintf(shown.text, sizeof shown.text, "%Lg", value_number(bits, row->key.type));
+    else if (row->count)
+        *put_value(shown.text, bits, row->key.type) = 0;
+    return shown;
 }
 
 static void add_value_cells(struct table *table, const struct value_row *row)

@@ -27,6 +27,7 @@ struct column {
 struct layout {
     struct column columns[COLUMN_LIMIT];
     size_t count, width; /* the latter is the terminal's, or 0 */
+    size_t name;         /* the last column that is not optional names the row */
     size_t indent;
     bool colour;
 };
@@ -158,10 +159,9 @@ static void shorten_parts(struct parts *parts, size_t room)
         shorten_start(after + 1, left - 1); /* its space stays */
 }
 
-/* The last column is the row's name. */
 static bool is_name(const struct layout *layout, const struct column *column)
 {
-    return column == &layout->columns[layout->count - 1];
+    return column == &layout->columns[layout->name];
 }
 
 /* Whether the table fits, were the name and the other text cut to these widths. */
@@ -179,8 +179,9 @@ static bool fits(const struct layout *layout, size_t name, size_t text)
 static bool hide_one(struct layout *layout, size_t least_optional)
 {
     struct column *chosen = NULL;
-    for (struct column *column = layout->columns; !is_name(layout, column); column++)
-        if (!column->hidden && column->optional >= (chosen ? chosen->optional : least_optional))
+    for (struct column *column = layout->columns; column < layout->columns + layout->count; column++)
+        if (!column->hidden && !is_name(layout, column) &&
+            column->optional >= (chosen ? chosen->optional : least_optional))
             chosen = column;
     return chosen && (chosen->hidden = true);
 }
@@ -217,6 +218,7 @@ static void lay_out(struct layout *layout, const struct table *table, int descri
         size_t optional = strspn(heading, "~");
         bool is_text = heading[optional] == '<';
         heading += optional + is_text;
+        layout->name = optional ? layout->name : layout->count;
         layout->columns[layout->count++] = (struct column){heading, strlen(heading), optional, is_text};
     }
     for (size_t i = 0; layout->count && i < table->cells.count; i++) {
