@@ -430,8 +430,8 @@ def real(tmp_path_factory):
     runs = {
         **{f"same {i}": (1, 0) for i in range(5)},
         "computes": (6, 0),
-        "sleeps": (0, 2),
-        "sleeps more": (0, 12),
+        "sleeps": (0, 6),
+        "sleeps more": (0, 20),
     }
     for name, (computing, sleeping) in runs.items():
         ittprof("record", "-o", folder / name, "--", program, 60, computing, sleeping)
@@ -498,7 +498,7 @@ def test_real_allocations(tmp_path, option):
             sys.executable,
             "-Sc",
             script,
-            env={"PYTHONHASHSEED": 0},
+            env={"PYTHONHASHSEED": 0, "PYTHONMALLOC": "malloc"},
         )
     for metric in ("allocated", "allocations", "peak", "leaked", "touched"):
         diff(tmp_path / "old", tmp_path / "same", "--metric", metric, *GATE)

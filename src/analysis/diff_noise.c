@@ -177,12 +177,14 @@ static double little_cpu(const struct series *old, const struct series *new)
     return idle_share * (double)MIN(old->total, new->total);
 }
 
-/* A busy machine stretches all long spans, unless they sleep, and then they are all alike. */
-static bool quick_spans_are_immune(struct series *old, struct series *new, bool sampled)
+/* A busy machine stretches all long spans, unless they sleep. Those that only wait for other threads are not
+ * all alike, and the program has the CPU time that they waited for. */
+static bool quick_spans_are_immune(const struct diff_side *side, struct series *old, struct series *new)
 {
     struct series *slower = new->total > old->total ? new : old;
-    bool sleeps = sampled && slower->cpu < little_cpu(old, new) &&
-                  quartile(slower, 3) < regular_spread * quartile(slower, 1);
+    bool sleeps = side->cpu_grain > 0 && slower->cpu < little_cpu(old, new) &&
+                  (quartile(slower, 3) < regular_spread * quartile(slower, 1) ||
+                   2 * side->cpu->total < MIN(old->total, new->total));
     return sleeps || quartile(slower, 1) < SHORT_SPAN;
 }
 
@@ -247,7 +249,7 @@ static bool may_be_stall(const struct judge *judge, const struct change *change,
     bool many = MIN(old->durations.count, new->durations.count) >= FEWEST_PARTS,
          sampled = judge->old->cpu_grain > 0 && judge->new->cpu_grain > 0;
     if (was_left_alone(slower, change) ||
-        (many && quick_spans_are_immune(old, new, sampled) && quick_spans_confirm(change, old, new)))
+        (many && quick_spans_are_immune(slower, old, new) && quick_spans_confirm(change, old, new)))
         return false;
     if (sampled)
         return !cpu_confirms_or_is_idle(judge, change, old, new);

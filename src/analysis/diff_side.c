@@ -3,6 +3,7 @@
 #include <math.h>
 #include <unistd.h>
 
+#include "analysis/activity.h"
 #include "reader/heap.h"
 #include "reader/preemptions.h"
 
@@ -132,11 +133,9 @@ static double grain_of_cpu(const struct diff_side *side)
 
 bool place_spins(const struct place *place)
 {
-    static const char *const runtimes[] = {"libgomp", "libomp.", "libomp-", "libiomp5",
-                                           "libtbb.", "libtbb-", "libmpi.", "libopen-pal"};
-    for (size_t i = 0; i < COUNT_OF(runtimes); i++)
-        if (strncmp(place->module->data, runtimes[i], strlen(runtimes[i])) == 0)
-            return true;
+    enum activity activity = activity_of(place);
+    if (activity == IN_MPI || activity == SCHEDULING)
+        return true;
     return strstr(place->function->data, "sched_yield") || strstr(place->function->data, "pthread_spin_lock");
 }
 
