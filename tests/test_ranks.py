@@ -10,7 +10,7 @@ import time
 
 import pytest
 from cluster import in_slurm, mpirun, on_host, open_mpi, record_job, write_rank
-from forge import Process
+from forge import UNSAMPLED, Process
 from support import (
     ITTPROF,
     RUNTIME,
@@ -504,3 +504,26 @@ def test_the_slow_rank_is_not_one_that_waits(out, times, meeting, waits_in, slow
     assert (f"The slow rank is {slow}," if slow is not None else "No rank stands out") in ittprof(
         "report", out
     ).stdout
+
+
+def test_ranks_that_share_cores_wait_off_them_too(out):
+    """The slow one sleeps in the task in which all meet, and another has CPU time without a path."""
+    for rank in range(2):
+        process = Process()
+        process.sample(UNSAMPLED, 0 if rank else 900 * MS)
+        samples = [("main MPI_Barrier", 4)] if rank else [("main solve", 10), ("main MPI_Barrier", 90)]
+        timed_task(process, "step", 400, *samples)
+        write_rank(process, out, rank)
+    ranks = report(out)["ranks"]
+    assert [row["work_ns"] / MS for row in ranks["each"]] == [40, 368] and ranks["slow_rank"] == 1
+
+
+def test_one_rank_with_samples_shows_a_task_to_be_waiting_in_all(out):
+    for rank, length in enumerate([100, 300]):
+        process = Process()
+        timed_task(process, "compute", length, ("main solve", 4))
+        timed_task(process, "exchange", 400 - length + 90 * (not rank), *[("main MPI_Recv", 4)] * rank)
+        write_rank(process, out, rank)
+    ranks = report(out)["ranks"]
+    assert ranks["each"][0]["work_ns"] > ranks["each"][1]["work_ns"]
+    assert (ranks["slow_rank"], ranks["slow_task"]["name"]) == (1, "compute")

@@ -5,10 +5,13 @@ enum activity activity_of(const struct place *place)
     static const struct {
         const char *module;
         enum activity activity;
-    } known[] = {{"libmpi", IN_MPI},      {"libopen-pal", IN_MPI}, {"libopen-rte", IN_MPI},
+    } known[] = {{"libmpi.", IN_MPI},     {"libmpi_", IN_MPI},     {"libmpich", IN_MPI},
+                 {"libmpifort", IN_MPI},  {"libopen-pal", IN_MPI}, {"libopen-rte", IN_MPI},
                  {"libpmix", IN_MPI},     {"mca_", IN_MPI},        {"libomp", SCHEDULING},
                  {"libiomp", SCHEDULING}, {"libgomp", SCHEDULING}, {"libtbb.", SCHEDULING},
-                 {"libc.so", AS_CALLER},  {"[vdso]", AS_CALLER}};
+                 {"libtbb-", SCHEDULING}, {"libc.so", AS_CALLER},  {"[vdso]", AS_CALLER}};
+    if (text_equal(*place->function, TEXT("[unsampled]")) || text_equal(*place->function, TEXT("[kernel]")))
+        return PATHLESS;
     if (strncmp(place->function->data, "MPI_", 4) == 0 || strncmp(place->function->data, "PMPI_", 5) == 0)
         return IN_MPI;
     for (size_t i = 0; i < COUNT_OF(known); i++)

@@ -4,6 +4,6 @@
 #include "analysis/profile.h"
 
 /* Whatever MPI calls is MPI's, and the C library does what its caller does. */
-enum activity { WORKING, SCHEDULING, IN_MPI, AS_CALLER };
+enum activity { WORKING, SCHEDULING, IN_MPI, AS_CALLER, PATHLESS };
 
 enum activity activity_of(const struct place *place);

@@ -4,6 +4,8 @@
 
 /* Nearer to the mean than this, no rank is called slow. */
 #define SLOW_SHARE 0.05L
+/* A row that explains less of the difference than this is not named. */
+#define CAUSE_SHARE 0.2L
 
 void ranks_start(struct ranks *ranks, struct recording *recording, const struct filter *filter)
 {
@@ -11,18 +13,18 @@ void ranks_start(struct ranks *ranks, struct recording *recording, const struct 
         (struct ranks){recording, filter, .rows = MAP_OF(struct spread_row), .leaves = MAP_OF(struct leaf)};
 }
 
-enum surrounding ranks_surrounding(struct ranks *ranks, const struct label *label)
+bool ranks_is_wait(struct ranks *ranks, const struct label *label)
 {
-    static const char *const waits[] = {"wait",     "barrier",   "mpi_",  "allreduce",
+    static const char *const words[] = {"wait",     "barrier",   "mpi_",  "allreduce",
                                         "alltoall", "allgather", "bcast", "recv"};
-    uint8_t *known = &ARRAY_REACH(ranks->surroundings, (size_t)label->index + 1)[label->index];
+    uint8_t *known = &ARRAY_REACH(ranks->waits, (size_t)label->index + 1)[label->index];
     if (!*known) {
-        *known = label->kind == KIND_WAIT ? IN_WAIT : IN_WORK;
-        for (size_t i = 0; i < COUNT_OF(waits); i++)
-            if (strcasestr(label->name->data, waits[i]))
-                *known = IN_WAIT;
+        bool named = false;
+        for (size_t i = 0; i < COUNT_OF(words); i++)
+            named |= strcasestr(label->name->data, words[i]) != NULL;
+        *known = 1 + named;
     }
-    return *known;
+    return *known > 1;
 }
 
 static void free_parts(struct ranks *ranks, size_t first)
@@ -62,9 +64,7 @@ void ranks_take_sample(struct ranks *ranks, const struct sample *sample)
 {
     if (!ranks->current || !metric_is(sample->metric, ranks->filter->metric))
         return;
-    const struct label *task = sample->path ? ranks->recording->paths.items[sample->path].label : NULL;
-    struct leaf key = {{ranks->filter->creators ? sample->creator : 0, sample->call,
-                        task ? ranks_surrounding(ranks, task) : IN_NO_TASK}},
+    struct leaf key = {{ranks->filter->creators ? sample->creator : 0, sample->call, sample->path}},
                 *leaf = map_get(&ranks->leaves, &key);
     leaf->weight = (double)MAX(MIN(leaf->weight + sample->weight, __DBL_MAX__), -__DBL_MAX__);
 }
@@ -97,6 +97,7 @@ void ranks_add_row(struct ranks *ranks, const struct spread_row *more)
     struct spread_row *row = map_get(&ranks->rows, more);
     widen(&row->self, &more->self, !row->ranks);
     widen(&row->total, &more->total, !row->ranks);
+    sum_merge(&row->working, more->working);
     row->ranks += more->ranks;
 }
 
@@ -139,6 +140,7 @@ static void merge_part(struct merger *merger, struct rank_part *part)
     ARRAY_EACH (leaf, part->leaves) {
         *leaf = WIRE_GET(merger->wire, struct leaf);
         leaf->key.creator = merger->calls.items[leaf->key.creator];
+        leaf->key.path = merger->paths.items[leaf->key.path];
         leaf->key.call = merger->calls.items[leaf->key.call];
     }
 }
@@ -194,24 +196,39 @@ static long double excess(const struct spread_row *row)
     return row ? row->self.max - row->self.mean : 0;
 }
 
-/* The row that is furthest above its mean in that rank. With a rank of -1, in any rank that stands out more
- * than the fastest does, as one does that the others wait for. */
-static const struct spread_row *furthest_above(struct ranks *ranks, const struct spread_row *rows,
-                                               size_t count, int32_t rank)
+static bool may_be_work(struct ranks *ranks, const struct spread_row *row)
+{
+    const struct label *label = row->key.label;
+    return !label ||
+           (label->kind == KIND_TASK && !ranks_is_wait(ranks, label) && sum_value(&row->working) >= 0);
+}
+
+/* Of the tasks that all ranks have, the one with the rank that is furthest above the mean. Without samples to
+ * say that it is work, that rank must stand out more than the fastest does, as one does that the others wait
+ * for. */
+static const struct spread_row *most_uneven(struct ranks *ranks)
 {
     const struct spread_row *found = NULL;
-    for (size_t i = 0; i < count; i++) {
-        const struct spread_row *row = &rows[i];
-        const struct label *label = row->key.label;
-        bool fits = rank < 0 ? excess(row) > row->self.mean - row->self.min : row->self.max_rank == rank;
-        if (fits && excess(row) > excess(found) &&
-            (!label || (label->kind == KIND_TASK && ranks_surrounding(ranks, label) == IN_WORK)))
+    ARRAY_EACH (row, ranks->tasks)
+        if (row->ranks == ranks->each.count && excess(row) > excess(found) && may_be_work(ranks, row) &&
+            (sum_value(&row->working) > 0 || excess(row) > row->self.mean - row->self.min))
             found = row;
-    }
     return found;
 }
 
-/* Where the waiting was not seen for what it is, the work comes out even, and a single task has to tell. */
+/* The row in which the slow rank is furthest above the mean, if by more than `least`. */
+static const struct spread_row *find_cause(struct ranks *ranks, const struct spread_row *rows, size_t count,
+                                           long double least)
+{
+    const struct spread_row *found = NULL;
+    for (size_t i = 0; i < count; i++)
+        if (rows[i].self.max_rank == ranks->slow->rank && excess(&rows[i]) > MAX(least, excess(found)) &&
+            may_be_work(ranks, &rows[i]))
+            found = &rows[i];
+    return found;
+}
+
+/* Waiting that was not seen for what it is evens the work out, and then a single task tells more. */
 static void find_slow(struct ranks *ranks)
 {
     const struct rank_row *most = ranks->each.items;
@@ -221,21 +238,18 @@ static void find_slow(struct ranks *ranks)
         mean += row->work;
     }
     mean /= (long double)ranks->each.count;
-    const struct spread_row *task = furthest_above(ranks, ranks->tasks.items, ranks->tasks.count, -1);
-    if (most->work - mean > SLOW_SHARE * mean)
-        ranks->slow = most;
-    else if (excess(task) > SLOW_SHARE * mean)
+    const struct spread_row *task = most_uneven(ranks);
+    long double behind = MAX(most->work - mean, excess(task));
+    if (behind <= SLOW_SHARE * mean)
+        return;
+    ranks->slow = most;
+    if (task && excess(task) > most->work - mean)
         ranks->slow = ranks->each.items +
                       LOWER_BOUND(i, ranks->each.count, ranks->each.items[i].rank < task->self.max_rank);
-    else
-        return;
-    ranks->slow_task = furthest_above(ranks, ranks->tasks.items, ranks->tasks.count, ranks->slow->rank);
-    ranks->slow_function =
-        furthest_above(ranks, ranks->functions.items, ranks->functions.count, ranks->slow->rank);
-    /* What is small beside the other explains nothing. */
-    long double least = MAX(excess(ranks->slow_task), excess(ranks->slow_function)) / 4;
-    ranks->slow_task = excess(ranks->slow_task) >= least ? ranks->slow_task : NULL;
-    ranks->slow_function = excess(ranks->slow_function) >= least ? ranks->slow_function : NULL;
+    ranks->slow_task = find_cause(ranks, ranks->tasks.items, ranks->tasks.count, behind * CAUSE_SHARE);
+    if (metric_is(ranks->recording->sampling->metrics.items[0], ranks->filter->metric))
+        ranks->slow_function =
+            find_cause(ranks, ranks->functions.items, ranks->functions.count, behind * CAUSE_SHARE);
 }
 
 void ranks_finish(struct ranks *ranks)
@@ -262,7 +276,7 @@ void ranks_free(struct ranks *ranks)
 {
     free_parts(ranks, 0);
     void *arrays[] = {ranks->each.items, ranks->tasks.items, ranks->functions.items, ranks->parts.items,
-                      ranks->surroundings.items};
+                      ranks->waits.items};
     for (size_t i = 0; i < COUNT_OF(arrays); i++)
         free(arrays[i]);
     map_clear(&ranks->rows);

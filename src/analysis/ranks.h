@@ -21,6 +21,7 @@ struct spread_row {
     } key;
     uint64_t ranks; /* that have it */
     struct spread self, total;
+    struct sum working; /* of a task: its own CPU time at work, less that in waiting */
 };
 
 /* Ranks that meet at barriers all take equally long, so it is their work that tells them apart. */
@@ -36,11 +37,9 @@ struct task_time {
     uint64_t total, self;
 };
 
-enum surrounding { IN_NO_TASK, IN_WORK, IN_WAIT };
-
 struct leaf {
     struct {
-        uint32_t creator, call, surrounding;
+        uint32_t creator, call, path;
     } key;
     double weight;
 };
@@ -68,7 +67,7 @@ struct ranks {
     ARRAY(struct rank_part) parts; /* not yet folded */
     struct rank_part *current;     /* or NULL outside any rank */
     struct map leaves;             /* of that */
-    ARRAY(uint8_t) surroundings;   /* for each label, or 0 */
+    ARRAY(uint8_t) waits; /* for each label: 0 until it is asked for, then 1 plus whether it is one */
     struct fold *fold;
 };
 
@@ -87,7 +86,7 @@ void ranks_finish(struct ranks *ranks);
 void ranks_free(struct ranks *ranks);
 
 /* For ranks_fold.c. */
-enum surrounding ranks_surrounding(struct ranks *ranks, const struct label *label);
+bool ranks_is_wait(struct ranks *ranks, const struct label *label);
 void ranks_add_row(struct ranks *ranks, const struct spread_row *more);
 /* Adds the parts of one rank to `each` and `rows`. The first says whether that can be done yet. */
 bool rank_has_names(struct ranks *ranks, const struct rank_part *parts, size_t count);

@@ -10,14 +10,23 @@ struct node {
     uint8_t activity;
 };
 
-/* Of a place or a label, in this rank. */
+/* Of a place, in this rank. */
 struct weights {
     struct sum self, total;
     uint32_t open; /* how often it is on the path that is being walked */
     bool listed;
 };
 
-typedef ARRAY(struct weights) weights_array;
+/* Sampled CPU time. */
+struct times {
+    struct sum work, wait;
+};
+
+struct rank_task {
+    const struct label *key;
+    struct weights weights;
+    struct times own;
+};
 
 struct fold {
     struct context context;
@@ -25,8 +34,8 @@ struct fold {
     ARRAY(bool) named;         /* for each call: its whole path has names */
     ARRAY(uint8_t) activities; /* for each place */
     ARRAY(struct node) nodes;
-    weights_array places, labels;
-    ARRAY(uint32_t) listed;
+    ARRAY(struct weights) places;
+    ARRAY(uint32_t) listed; /* the places that this rank has */
 };
 
 static struct fold *fold_of(struct ranks *ranks)
@@ -45,8 +54,8 @@ void fold_free(struct fold *fold)
         return;
     builder_free(fold->builder);
     context_free(&fold->context);
-    void *arrays[] = {fold->named.items,  fold->activities.items, fold->nodes.items,
-                      fold->places.items, fold->labels.items,     fold->listed.items};
+    void *arrays[] = {fold->named.items, fold->activities.items, fold->nodes.items, fold->places.items,
+                      fold->listed.items};
     for (size_t i = 0; i < COUNT_OF(arrays); i++)
         free(arrays[i]);
     free(fold);
@@ -73,6 +82,8 @@ bool rank_has_names(struct ranks *ranks, const struct rank_part *parts, size_t c
 static void catch_up(struct fold *fold)
 {
     const struct context *context = &fold->context;
+    if (fold->places.count < context->places.count)
+        ARRAY_REACH(fold->places, context->places.count);
     for (size_t place = fold->activities.count; place < context->places.count; place++)
         *ARRAY_ADD(fold->activities) = (uint8_t)activity_of(&context->places.items[place]);
     for (size_t node = fold->nodes.count; node < context->tree.paths.nodes.count; node++) {
@@ -83,14 +94,18 @@ static void catch_up(struct fold *fold)
     }
 }
 
-static struct weights *weights_of(struct fold *fold, weights_array *array, uint32_t index)
+static struct weights *weights_of(struct fold *fold, uint32_t index)
 {
-    struct weights *weights =
-        index < array->count ? &array->items[index] : &ARRAY_REACH(*array, (size_t)index + 1)[index];
+    struct weights *weights = &fold->places.items[index];
     if (!weights->listed)
         *ARRAY_ADD(fold->listed) = index;
     weights->listed = true;
     return weights;
+}
+
+static uint64_t whole_time(long double time)
+{
+    return (uint64_t)MAX(MIN(time + 0.5L, INT64_MAX), 0);
 }
 
 static struct spread spread_of(struct sum sum, int32_t rank)
@@ -110,39 +125,51 @@ static void add_row(struct ranks *ranks, int32_t rank, struct spread_row row, st
     *weights = (struct weights){0};
 }
 
-struct times {
-    struct sum work, wait;
-};
-
-static void fold_tasks(struct ranks *ranks, const struct rank_part *parts, size_t count, struct times *times)
+/* A thread that spins is often off its core too, since it yields. So the samples tell what share of the task
+ * was waiting, unless they are too few to speak for it, as when the task mostly slept. */
+static long double waiting_in(struct ranks *ranks, const struct rank_task *task, long double self)
 {
-    struct fold *fold = ranks->fold;
-    for (size_t i = 0; i < count; i++)
-        ARRAY_EACH (task, parts[i].tasks) {
-            struct weights *weights = weights_of(fold, &fold->labels, task->label->index);
-            sum_add(&weights->self, task->self);
-            sum_add(&weights->total, task->total);
-            if (task->label->kind == KIND_TASK)
-                sum_add(ranks_surrounding(ranks, task->label) == IN_WAIT ? &times->wait : &times->work,
-                        task->self);
-        }
-    for (size_t i = 0; i < count; i++)
-        ARRAY_EACH (task, parts[i].tasks)
-            if (fold->labels.items[task->label->index].listed)
-                add_row(ranks, parts->rank, (struct spread_row){{task->label}},
-                        &fold->labels.items[task->label->index]);
-    fold->listed.count = 0;
+    enum { MOST_STRETCH = 8 };
+    long double wait = sum_value(&task->own.wait), sampled = wait + sum_value(&task->own.work);
+    if (ranks_is_wait(ranks, task->key))
+        return self;
+    return wait > 0 && sampled >= wait ? wait * MIN(self / sampled, MOST_STRETCH) : 0;
 }
 
-/* A task's time is counted already, so CPU time inside one can only turn work into waiting. */
-static void add_cpu(struct times *times, const struct leaf *leaf, bool working)
+static void fold_tasks(struct ranks *ranks, const struct rank_part *parts, size_t count, struct map *tasks,
+                       struct times *times)
 {
-    if (leaf->key.surrounding == IN_NO_TASK) {
-        sum_add(working ? &times->work : &times->wait, leaf->weight);
-    } else if (leaf->key.surrounding == IN_WORK && !working) {
-        sum_add(&times->work, -leaf->weight);
-        sum_add(&times->wait, leaf->weight);
+    for (size_t i = 0; i < count; i++)
+        ARRAY_EACH (time, parts[i].tasks) {
+            struct rank_task *task = map_get(tasks, &time->label);
+            sum_add(&task->weights.self, time->self);
+            sum_add(&task->weights.total, time->total);
+            task->weights.listed = true;
+        }
+    MAP_EACH (struct rank_task, task, tasks) {
+        if (!task->weights.listed)
+            continue;
+        long double self = sum_value(&task->weights.self), wait = waiting_in(ranks, task, self);
+        if (task->key->kind == KIND_TASK) {
+            sum_add(&times->work, whole_time(self - wait));
+            sum_add(&times->wait, whole_time(wait));
+        }
+        struct spread_row row = {{task->key}, .working = task->own.work};
+        sum_add(&row.working, -sum_value(&task->own.wait));
+        add_row(ranks, parts->rank, row, &task->weights);
     }
+}
+
+/* CPU time without a path could be either, and is left out. */
+static void add_cpu(const struct ranks *ranks, const struct leaf *leaf, enum activity activity,
+                    struct map *tasks, struct times *outside)
+{
+    struct times *times = outside;
+    if (leaf->key.path)
+        times =
+            &((struct rank_task *)map_get(tasks, &ranks->recording->paths.items[leaf->key.path].label))->own;
+    if (activity != PATHLESS)
+        sum_add(activity == WORKING ? &times->work : &times->wait, leaf->weight);
 }
 
 static uint32_t add_leaf(struct fold *fold, const struct leaf *leaf)
@@ -154,7 +181,7 @@ static uint32_t add_leaf(struct fold *fold, const struct leaf *leaf)
     struct sum weight = {0};
     sum_add(&weight, leaf->weight);
     sum_merge(&nodes[found].total, weight);
-    sum_merge(&weights_of(fold, &fold->places, tree[found].item)->self, weight);
+    sum_merge(&weights_of(fold, tree[found].item)->self, weight);
     for (uint32_t node = found; node && !nodes[node].linked; node = tree[node].parent) {
         nodes[node].linked = true;
         nodes[node].next_sibling = nodes[tree[node].parent].first_child;
@@ -172,7 +199,7 @@ static void add_up(struct fold *fold)
         uint32_t child = nodes[node].first_child;
         if (child) {
             nodes[node].first_child = nodes[child].next_sibling;
-            weights_of(fold, &fold->places, tree[node = child].item)->open++;
+            weights_of(fold, tree[node = child].item)->open++;
             continue;
         }
         struct weights *place = &fold->places.items[tree[node].item];
@@ -184,24 +211,20 @@ static void add_up(struct fold *fold)
     }
 }
 
-static uint64_t time_of(const struct sum *sum)
-{
-    long double value = sum_value(sum);
-    return (uint64_t)MAX(MIN(value, INT64_MAX), 0);
-}
-
 void rank_fold(struct ranks *ranks, const struct rank_part *parts, size_t count)
 {
     struct fold *fold = fold_of(ranks);
     struct times times = {0};
     bool is_cpu = metric_is(ranks->recording->sampling->metrics.items[0], ranks->filter->metric);
-    fold_tasks(ranks, parts, count, &times);
+    struct map tasks = MAP_OF(struct rank_task);
     for (size_t i = 0; i < count; i++)
         ARRAY_EACH (leaf, parts[i].leaves) {
             uint32_t node = add_leaf(fold, leaf);
             if (is_cpu)
-                add_cpu(&times, leaf, fold->nodes.items[node].activity == WORKING);
+                add_cpu(ranks, leaf, fold->nodes.items[node].activity, &tasks, &times);
         }
+    fold_tasks(ranks, parts, count, &tasks, &times);
+    map_clear(&tasks);
     add_up(fold);
     ARRAY_EACH (index, fold->listed) {
         const struct place *place = &fold->context.places.items[*index];
@@ -209,6 +232,6 @@ void rank_fold(struct ranks *ranks, const struct rank_part *parts, size_t count)
                 &fold->places.items[*index]);
     }
     fold->listed.count = 0;
-    *ARRAY_ADD(ranks->each) =
-        (struct rank_row){parts->rank, parts->host, time_of(&times.work), time_of(&times.wait)};
+    *ARRAY_ADD(ranks->each) = (struct rank_row){parts->rank, parts->host, whole_time(sum_value(&times.work)),
+                                                whole_time(sum_value(&times.wait))};
 }

@@ -1,6 +1,6 @@
 /* Ranks that compute and then meet, five times over.
  * usage: job spin|sleep|kill RANK
- * That rank computes four times as long, sleeps in its task, or is killed in its third. */
+ * That rank computes six times as long, sleeps in its task, or is killed in its third. */
 #include <mpi.h>
 #include <signal.h>
 #include <unistd.h>
@@ -26,7 +26,7 @@ int main(int count, char **arguments)
     for (int step = 0; step < 5; step++) {
         BEGIN(domain, "step");
         BEGIN(domain, "compute");
-        solve(strcmp(trouble, "spin") == 0 ? 0.04 : 0.01);
+        solve(strcmp(trouble, "spin") == 0 ? 0.06 : 0.01);
         if (strcmp(trouble, "sleep") == 0)
             usleep(80000);
         if (strcmp(trouble, "kill") == 0 && step == 2)
