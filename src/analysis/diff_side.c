@@ -174,7 +174,8 @@ static void finish_samples(struct diff_side *side)
     context_make(&side->context, &side->profile, false);
     side->functions = context_flat(&side->context);
     side->grain = side->metric->grain + grain_of_spreads(side);
-    if (metric_is(side->metric, METRIC_TOUCHED)) /* who comes first to a page depends on where blocks fall */
+    /* Who comes first to a page depends on where blocks fall. */
+    if (metric_is(side->metric, heap_metric_names[OF_TOUCHED]))
         side->grain = fmax(side->grain, (double)sysconf(_SC_PAGESIZE));
 }
 
