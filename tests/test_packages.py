@@ -87,11 +87,11 @@ def use_debian_package(package, place):
 
 def test_a_clone_its_tarball_and_its_debian_package(place):
     call("git", "clone", commit_copy(place / "origin").as_uri(), place / "clone")
-    build = place / "clone/build"
+    build = place / "clone/build/release"
     call("cmake", "-S", place / "clone", "-B", build)
     call("cmake", "--build", build, "--parallel", os.cpu_count())
     call("cmake", "--install", build, "--prefix", place / "installed")
-    call("cpack", "-B", place / "packages", cwd=build)
+    call("cpack", "--config", build / "CPackConfig.cmake", "-B", place / "packages")
     for checkout in "origin", "clone":
         shutil.rmtree(place / checkout)
 
