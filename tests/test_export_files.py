@@ -187,3 +187,11 @@ def test_long_names_and_metadata(out):
             [name] for name in rows(report(folder))
         )
         assert len(read_otf2(files["otf2"]).spans) == len(rows(report(folder)))
+
+
+def test_only_its_own_format_needs_a_library(small, tmp_path):
+    (tmp_path / "libsqlite3.so.0").write_text("broken")
+    broken = {"env": {"LD_LIBRARY_PATH": tmp_path}, "cwd": tmp_path}
+    assert "needs libsqlite3.so.0" in ittprof("export", small, "-o", "x.db", status=1, **broken).stderr
+    ittprof("export", small, "-o", "x.csv", **broken)
+    assert [path.name for path in tmp_path.glob("x.*")] == ["x.csv"]
