@@ -270,7 +270,7 @@ def test_without_perf_events_the_rest_is_kept(out):
 def test_heaptrack_agrees_on_a_real_program(out, tmp_path):
     if not shutil.which("heaptrack") or not shutil.which("sqlite3"):
         pytest.skip("heaptrack or sqlite3 is not installed")
-    sql = "create table t as select hex(value) v from generate_series(1, 50000); select count(distinct v) from t"
+    sql = "select count(distinct hex(value)) from generate_series(1, 200000)"
     command = ["sqlite3", ":memory:", sql]
     record(out, *command)
     assert run(["heaptrack", "-o", tmp_path / "peer", *command]).returncode == 0

@@ -75,7 +75,10 @@ def test_touches_by_thread_and_numa_node(out):
     }
     block = report(out)["memory"]["objects"][0]
     assert (block["size"], block["unobserved"], block["lone_thread"]) == (8 * MIB, 5 * MIB - PAGE + 16, 11)
-    assert [(part["tid"], part["numa_node"], part["task"]) for part in block["parts"]] == [(11, 1, "init"), (10, 0, None)]
+    assert [(part["tid"], part["numa_node"], part["task"]) for part in block["parts"]] == [
+        (11, 1, "init"),
+        (10, 0, None),
+    ]
     assert report(out, "--thread", "11")["memory"]["objects"][0]["unobserved"] == block["unobserved"]
 
 

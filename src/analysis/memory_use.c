@@ -90,8 +90,8 @@ static void list_uses(use_rows *rows, struct map *map)
 static enum heap_metric column_of(const struct maker *maker, const struct sample_tally *tally)
 {
     enum heap_metric column = 0;
-    while (column < OF_TOUCHED &&
-           !metric_is(maker->recording->sampling->metrics.items[tally->key.metric], heap_metric_names[column]))
+    while (column < OF_TOUCHED && !metric_is(maker->recording->sampling->metrics.items[tally->key.metric],
+                                             heap_metric_names[column]))
         column++;
     return column;
 }

@@ -108,10 +108,10 @@ void holders_start(struct heap *heap);
 uint32_t holder_of(struct replay *replay, struct stack *writer, struct stack *current, uint64_t node,
                    int64_t time);
 /* Adds to what the holder has, modulo 2^64. */
-void holder_change(struct replay *replay, uint32_t holder, uint64_t bytes, int64_t time);
+void holder_change(struct replay *replay, uint32_t index, uint64_t bytes, int64_t time);
 void holders_finish(struct replay *replay);
 /* Delivers a sum of `records` records. */
-void heap_deliver(struct replay *replay, enum heap_metric metric, struct sample sample,
+void heap_deliver(struct replay *replay, enum heap_metric which, struct sample sample,
                   const struct stack *thread, uint64_t records);
 
 /* objects.c */

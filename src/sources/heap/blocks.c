@@ -11,7 +11,8 @@
 /* First touches matter most in blocks of this size and more. */
 #define LARGE_BLOCK MIB
 
-/* A process's first allocations are all recorded, so that a small program does not show as none or as a grain. */
+/* A process's first allocations are all recorded, so that a small program does not show as none or as a
+ * grain. */
 enum { FIRST_BLOCKS = 2000 };
 
 _Thread_local struct heap_thread ittprof_heap_thread;

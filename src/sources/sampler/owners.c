@@ -27,9 +27,10 @@ uint64_t owners_age(void)
     return (uint64_t)LOAD(doubts, RELAXED) << 32 | LOAD(emit_code_changes, ACQUIRE);
 }
 
-/* NOLINTNEXTLINE(bugprone-reserved-identifier): the linker's names for the two ends of this library. */
-extern const char __ehdr_start[] __attribute__((visibility("hidden"))),
-    _end[] __attribute__((visibility("hidden")));
+/* NOLINTBEGIN(bugprone-reserved-identifier): the linker's names for the two ends of this library. */
+extern const char __ehdr_start[] __attribute__((visibility("hidden")));
+extern const char _end[] __attribute__((visibility("hidden")));
+/* NOLINTEND(bugprone-reserved-identifier) */
 
 bool is_runtime_code(uintptr_t address)
 {

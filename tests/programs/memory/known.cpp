@@ -26,6 +26,8 @@ struct task {
     {
         __itt_task_end(domain);
     }
+
+  private:
     __itt_domain *domain = __itt_domain_create("app");
 };
 
@@ -148,9 +150,9 @@ STEP void pool_take(__itt_heap_function function, void *block, size_t size)
 
 STEP void *wrapped_malloc(__itt_heap_function function, size_t size)
 {
-    void *block = static_cast<char *>(malloc(size + 16)) + 16;
-    pool_take(function, block, size);
-    return block;
+    char *header = static_cast<char *>(malloc(size + 16));
+    pool_take(function, header + 16, size);
+    return header + 16;
 }
 
 STEP void visit(ittprof_metric *metric, const void *address, uint64_t weight)
