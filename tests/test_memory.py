@@ -344,6 +344,7 @@ def test_a_program_with_its_own_malloc(out):
     assert any("its own malloc" in message for message in summary["problems"]["messages"])
 
 
+@pytest.mark.unsanitized  # in a program without it, the first malloc comes before the sanitizer has started
 @pytest.mark.parametrize(
     "options,variable,wrapped", [([], "", False), ([], "True", True), (["--memory=off"], "all", False)]
 )
@@ -355,6 +356,12 @@ def test_nothing_is_intercepted_without_the_option(out, options, variable, wrapp
             ["nm", "-D", "--defined-only", "--format=just-symbols", BUILD / "lib" / library]
         ).stdout
         assert not {"malloc", "free", "mmap", "_Znwm"} & set(exported.split())
+
+
+@pytest.mark.unsanitized
+def test_a_program_built_with_address_sanitizer(out):
+    record(out, compile_program("memory/known.cpp", "-std=c++17", *LINKED, sanitize="address"), "phases")
+    assert metric(out, "peak").under("hold") == 8 * MIB
 
 
 def test_a_wrong_mode_is_refused(out):
