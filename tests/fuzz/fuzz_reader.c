@@ -1,9 +1,10 @@
-/* Feeds libFuzzer's input to the reader as a process's file, through a report and every export. */
+/* Feeds libFuzzer's input to the reader as a process's file, through a report and an export. */
 #include <fcntl.h>
 #include <stdio.h>
 #include <unistd.h>
 
 #include "analysis/summary.h"
+#include "base/hash.h"
 #include "export/export.h"
 #include "format/layout.h"
 
@@ -28,25 +29,30 @@ static void repair(unsigned char *bytes, size_t size)
     }
 }
 
-/* The last pass is the report. */
-static void read_all(const char *folder, const struct filter *filter)
+static void read_as_report(const char *folder, const struct filter *filter)
 {
-    for (const struct format *format = formats;; format++) {
-        struct recording recording;
-        struct output output;
-        struct summary summary;
-        bool opened = recording_open(&recording, folder);
-        if (opened && !format->name) {
-            summary_make(&summary, &recording, filter, true);
-            summary_free(&summary);
-        } else if (opened && output_open(&output, "/dev/null")) {
-            format->write(&recording, filter, &output);
-            output_close(&output, true);
-        }
-        recording_close(&recording);
-        if (!format->name)
-            return;
+    struct recording recording;
+    struct summary summary;
+    if (recording_open(&recording, folder)) {
+        summary_make(&summary, &recording, filter, true);
+        summary_free(&summary);
     }
+    recording_close(&recording);
+}
+
+/* One format for each input, since some take far longer to set up than to write. */
+static void read_as_export(const char *folder, const struct filter *filter, size_t choice)
+{
+    struct recording recording;
+    struct output output;
+    size_t count = 1;
+    while (formats[count].name)
+        count++;
+    if (recording_open(&recording, folder) && output_open(&output, "/dev/null")) {
+        formats[choice % count].write(&recording, filter, &output);
+        output_close(&output, true);
+    }
+    recording_close(&recording);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -65,6 +71,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     struct filter narrow = {
         1000, 400000, .threads = "*a*", .domains = "!x", .task = "*e*", .split_by = "shape"};
-    read_all(folder, size % 2 ? &narrow : &NO_FILTER);
+    struct filter longer = {INT64_MIN, INT64_MAX, .min_duration = 300};
+    const struct filter *filter = size % 2 ? &narrow : size % 16 == 8 ? &longer : &NO_FILTER;
+    read_as_report(folder, filter);
+    read_as_export(folder, filter, hash_bytes(data, size, 0));
     return 0;
 }
