@@ -1,6 +1,6 @@
 # What is installed, and how other projects find it. Folders with targets of their own install those.
 install(TARGETS ittprof DESTINATION bin)
-install(TARGETS runtime ittnotify_refcol DESTINATION lib)
+install(TARGETS ittprof-runtime ittnotify_refcol DESTINATION lib)
 install(TARGETS ittprof-jit ittprof-preload DESTINATION lib/ittprof)
 
 # The C API's files, which make the build folder usable as a prefix too.
@@ -16,6 +16,6 @@ install(DIRECTORY docs examples DESTINATION share/doc/ittprof)
 install(FILES README.md CHANGELOG.md LICENSE DESTINATION share/doc/ittprof)
 
 # The same names as find_package() gives, for a project that has ours as a subdirectory.
-target_include_directories(runtime INTERFACE ${PROJECT_SOURCE_DIR}/include)
-add_library(ittprof::ittprof ALIAS runtime)
+target_include_directories(ittprof-runtime INTERFACE ${PROJECT_SOURCE_DIR}/include)
+add_library(ittprof::ittprof ALIAS ittprof-runtime)
 add_executable(ittprof::command ALIAS ittprof)

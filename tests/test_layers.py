@@ -6,12 +6,13 @@ from support import ROOT
 
 
 def allowed():
-    """From the table's rows, | `folder` | its job | `folders` that it may use |, with all that those may."""
-    table = re.findall(r"^\| `([\w/]+)` \|.*\|(.*)\|$", (ROOT / "docs/architecture.md").read_text(), re.M)
+    """From the table's rows, | `folders` | their job | `folders` that they use |, with all that those may."""
+    table = re.findall(r"^\| (`.*?) \|.*\|(.*)\|$", (ROOT / "docs/architecture.md").read_text(), re.M)
     folders = {}
-    for folder, uses in table:
-        # A folder may name only earlier rows, so there is no cycle.
-        folders[folder] = {folder}.union(*(folders[used] for used in re.findall(r"`([\w/]+)`", uses)))
+    for row in table:
+        own, uses = (re.findall(r"`(.+?)`", cell) for cell in row)
+        # A row may name only earlier ones, so there is no cycle.
+        folders.update(dict.fromkeys(own, set(own).union(*(folders[used] for used in uses))))
     return folders
 
 

@@ -4,7 +4,7 @@ target_sources(ip_host PRIVATE
 target_link_libraries(ip_host PUBLIC ${CMAKE_DL_LIBS})
 
 # Has `macro` name the library for dlopen, with its major version.
-function(load_at_run_time macro library)
+function(ip_load_at_run_time macro library)
   get_filename_component(real ${library} REALPATH)
   get_filename_component(file ${real} NAME)
   string(REGEX REPLACE "(\\.so\\.[0-9]+)[.0-9]*$" "\\1" versioned ${file})
@@ -13,7 +13,7 @@ endfunction()
 
 find_package(SQLite3 REQUIRED)
 target_include_directories(ip_host SYSTEM PRIVATE ${SQLite3_INCLUDE_DIRS})
-load_at_run_time(SQLITE_LIBRARY ${SQLite3_LIBRARIES})
+ip_load_at_run_time(SQLITE_LIBRARY ${SQLite3_LIBRARIES})
 
 option(ITTPROF_OTF2 "Export OTF2, if its library is found" ON)
 find_library(OTF2_LIBRARY NAMES libotf2.so libopen-trace-format2.so)
@@ -24,7 +24,7 @@ endif()
 if(otf2_is_new)
   target_sources(ip_host PRIVATE otf2.c)
   target_include_directories(ip_host SYSTEM PRIVATE ${OTF2_INCLUDE})
-  load_at_run_time(OTF2_LIBRARY ${OTF2_LIBRARY})
+  ip_load_at_run_time(OTF2_LIBRARY ${OTF2_LIBRARY})
 else()
   message(STATUS "Building without `export --format otf2`, which needs OTF2 3.0 or newer")
 endif()

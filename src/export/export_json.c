@@ -1,6 +1,6 @@
 #include "export/export.h"
-#include "export/json_flows.h"
 #include "export/titles.h"
+#include "lines/json_flows.h"
 
 struct trace {
     struct out *out;

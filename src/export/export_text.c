@@ -1,5 +1,5 @@
 #include "export/export.h"
-#include "export/text_line.h"
+#include "lines/text_line.h"
 
 struct log {
     struct output *output;

@@ -1,6 +1,6 @@
 /* The entries that no span, counter or flow stands for. */
 #include "export/lanes.h"
-#include "export/text_line.h"
+#include "lines/text_line.h"
 #include "reader/openmp.h"
 
 static const char *kind_of(const struct entry *entry)

@@ -4,8 +4,7 @@
 
 #include "base/put.h"
 #include "format/event.h"
-
-struct label;
+#include "pairing/label.h"
 struct tracepoint;
 
 /* The latest metadata of one key, as text. */

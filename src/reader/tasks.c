@@ -58,7 +58,7 @@ static NOINLINE uint32_t find_path(struct replay *replay, uint32_t parent, const
 /* Most tasks are in a path that was seen just now. A guess is checked, so any recording may have left it. */
 static ALWAYS_INLINE uint32_t limited_path(struct replay *replay, uint32_t parent, const struct label *label)
 {
-    static uint32_t guesses[4096];
+    static _Thread_local uint32_t guesses[4096];
     uint32_t *guess = &guesses[(parent * 67 + label->index) % COUNT_OF(guesses)];
     const struct path *paths = replay->recording->paths.items;
     if (likely(*guess < replay->recording->paths.count && paths[*guess].label == label &&

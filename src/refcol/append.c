@@ -4,9 +4,9 @@
 
 #include "base/memory.h"
 #include "base/mend.h"
-#include "export/json_line.h"
-#include "export/text_line.h"
 #include "format/layout.h"
+#include "lines/json_line.h"
+#include "lines/text_line.h"
 #include "os/bus.h"
 #include "os/clock.h"
 #include "os/pages.h"

@@ -6,8 +6,8 @@
 
 #include "base/c_locale.h"
 #include "base/parse.h"
-#include "export/text_line.h"
 #include "format/pause.h"
+#include "lines/text_line.h"
 #include "os/aside.h"
 #include "os/clock.h"
 #include "os/file.h"

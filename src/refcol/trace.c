@@ -2,8 +2,8 @@
 #include "refcol/trace.h"
 
 #include "base/memory.h"
-#include "export/json_flows.h"
 #include "format/record.h"
+#include "lines/json_flows.h"
 #include "os/clock.h"
 #include "recorder/guest.h"
 #include "recorder/names.h"

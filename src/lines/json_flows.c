@@ -1,4 +1,4 @@
-#include "export/json_flows.h"
+#include "lines/json_flows.h"
 
 #include "base/hash.h"
 

@@ -1,6 +1,4 @@
-#include "export/json_line.h"
-
-#include "reader/recording.h"
+#include "lines/json_line.h"
 
 struct head {
     struct text name, category;

@@ -1,4 +1,4 @@
-#include "export/text_line.h"
+#include "lines/text_line.h"
 
 static char *put_context(char *at, struct text items)
 {

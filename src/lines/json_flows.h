@@ -2,7 +2,7 @@
  * each arrow gets a number of its own. */
 #pragma once
 
-#include "export/json_line.h"
+#include "lines/json_line.h"
 #include "pairing/flows.h"
 
 struct json_flows {
