@@ -4,6 +4,7 @@
 #include <pthread.h>
 
 #include "analysis/diff_match.h"
+#include "analysis/diff_stalls.h"
 #include "reader/openmp.h"
 
 /* A function that grows by less of the whole fails no gate. Few programs allocate the very same twice. */

@@ -7,22 +7,13 @@
 
 #include <math.h>
 
-#include "reader/preemptions.h"
+#include "analysis/diff_stalls.h"
 
-enum {
-    FEWEST_PARTS = 5,
-    FEWEST_SAMPLES = 6,            /* fewer cannot pass any limit */
-    TIME_SLICE = 5 * MILLISECOND,  /* any row may lose one */
-    SHORT_SPAN = TIME_SLICE / 2,   /* many of these end within their slice, however busy the machine */
-    PREEMPTION = 20 * MILLISECOND, /* a few slices of other programs */
-};
+enum { FEWEST_SAMPLES = 6 }; /* fewer cannot pass any limit */
 
 static const double false_alarms = 0.01;
 static const double drift = 0.05; /* of a machine's speed between runs, which no single run shows */
 static const double few_spans_drift = 0.25;
-static const double idle_share = 0.1; /* a span with less CPU time than this is not waiting for a core */
-static const double spin_doubt = 0.25;
-static const double regular_spread = 1.05;
 
 /* The chance of lying more than `t` from zero: under Student's distribution, which is a finite series for
  * whole degrees of `freedom`, or with 0 under the normal one. */
@@ -68,7 +59,7 @@ double change_percent(const struct change *change)
     return change->new == change->old ? 0 : (double)(100 * (change->new - change->old) / fabsl(change->old));
 }
 
-static double least_time_noise(long double old, long double new)
+double least_time_noise(long double old, long double new)
 {
     return drift * (double)fminl(old, new) + TIME_SLICE;
 }
@@ -88,14 +79,15 @@ static enum verdict direction(const struct change *change)
                                                              : VERDICT_LESS;
 }
 
-static double sampling_noise(const struct judge *judge, long double old, long double new, double grain)
+double sampling_noise(const struct judge *judge, long double old, long double new, double grain)
 {
     return judge->limits[0] * sqrt((double)(fabsl(old) + fabsl(new)) * grain);
 }
 
 bool change_is_confirmed(const struct change *change, double witness)
 {
-    return change->new != change->old &&witness / (double)(change->new - change->old) >= 0.5;
+    double difference = (double)(change->new - change->old);
+    return difference != 0 && witness / difference >= 0.5;
 }
 
 /* A row that the coarser sampler missed is as uncertain as that sampler makes it. */
@@ -155,114 +147,6 @@ static double noise_of_spans(const struct judge *judge, const struct change *cha
     if (fabs(logs.middle) > logs.reach && fabs(typical) > least && change_is_confirmed(change, typical))
         noise = fmin(noise, (double)MIN(old->total, new->total) * (exp2(logs.reach) - 1));
     return fmax(noise, least);
-}
-
-static double quartile(struct series *series, unsigned which)
-{
-    return (double)MAX(durations_percentile(&series->durations, 25 * which), 1);
-}
-
-/* Whether the count and the quick spans changed as the total did. A stall here and there leaves them alone.
- */
-static bool quick_spans_confirm(const struct change *change, struct series *old, struct series *new)
-{
-    double before = (double)old->durations.count * quartile(old, 1),
-           after = (double)new->durations.count *quartile(new, 1);
-    return change_is_confirmed(change, after - before);
-}
-
-/* Of the faster run, since any CPU time is little beside spans that were stalled long enough. */
-static double little_cpu(const struct series *old, const struct series *new)
-{
-    return idle_share * (double)MIN(old->total, new->total);
-}
-
-/* A busy machine stretches all long spans, unless they sleep. Those that only wait for other threads are not
- * all alike, and the program has the CPU time that they waited for. */
-static bool quick_spans_are_immune(const struct diff_side *side, struct series *old, struct series *new)
-{
-    struct series *slower = new->total > old->total ? new : old;
-    bool sleeps = side->cpu_grain > 0 && slower->cpu < little_cpu(old, new) &&
-                  (quartile(slower, 3) < regular_spread * quartile(slower, 1) ||
-                   2 * side->cpu->total < MIN(old->total, new->total));
-    return sleeps || quartile(slower, 1) < SHORT_SPAN;
-}
-
-/* A preemption lasts the longer, the more programs wait. But then the run is preempted all the time. */
-static bool was_left_alone(const struct diff_side *side, const struct change *change)
-{
-    double lost = (double)side->preemptions * PREEMPTION;
-    long double running = side->cpu_grain > 0 ? side->cpu->total : fminl(change->old, change->new);
-    return lost <= fminl(fabsl(change->new - change->old) / 2, running);
-}
-
-static double cpu_grain(const struct judge *judge)
-{
-    return fmax(judge->old->cpu_grain, judge->new->cpu_grain);
-}
-
-static double beyond(double amount, double noise)
-{
-    return copysign(fmax(fabs(amount) - noise, 0), amount);
-}
-
-/* All CPU time is measured exactly, so only the share that spun is in doubt. Threads that take turns on a
- * core fall in step with the kernel's ticks, which then see far more or less of it than chance would. */
-double judge_work(const struct judge *judge)
-{
-    const struct diff_side *old = judge->old, *new = judge->new;
-    double before = (double)old->cpu->total - old->working_cpu,
-           after = (double)new->cpu->total - new->working_cpu;
-    return beyond(new->working_cpu - old->working_cpu,
-                  sampling_noise(judge, before, after, cpu_grain(judge)) + spin_doubt * fmin(before, after));
-}
-
-/* In the same way the ticks may miss up to one sample's worth of every span. */
-static double cpu_missed(const struct judge *judge, struct series *old, struct series *new)
-{
-    struct series *less = old->cpu < new->cpu ? old : new;
-    return (double)less->durations.count * fmin(quartile(less, 1), cpu_grain(judge));
-}
-
-/* Spans with little CPU time of their own may have waited for other threads, so for them all of it counts. */
-static bool cpu_confirms_or_is_idle(const struct judge *judge, const struct change *change,
-                                    struct series *old, struct series *new)
-{
-    double little = little_cpu(old, new), grain = cpu_grain(judge);
-    if (fmax(old->cpu, new->cpu) < little)
-        return fmaxl(judge->old->cpu->total, judge->new->cpu->total) < little ||
-               change_is_confirmed(
-                   change, beyond(judge_work(judge),
-                                  least_time_noise(judge->old->working_cpu, judge->new->working_cpu)));
-    /* Samples come at a steady pace, so a long span has at most one too many or too few. */
-    double doubtful =
-        fmin(old->cpu + new->cpu, grain * (double)(old->durations.count + new->durations.count));
-    return change_is_confirmed(
-        change, beyond(new->cpu - old->cpu, 2 * sqrt(doubtful * grain) + cpu_missed(judge, old, new)));
-}
-
-/* Whether waiting for a core could have made the change. */
-static bool may_be_stall(const struct judge *judge, const struct change *change, struct series *old,
-                         struct series *new)
-{
-    const struct diff_side *slower = new->total > old->total ? judge->new : judge->old;
-    bool many = MIN(old->durations.count, new->durations.count) >= FEWEST_PARTS,
-         sampled = judge->old->cpu_grain > 0 && judge->new->cpu_grain > 0;
-    if (was_left_alone(slower, change) ||
-        (many && quick_spans_are_immune(slower, old, new) && quick_spans_confirm(change, old, new)))
-        return false;
-    if (sampled)
-        return !cpu_confirms_or_is_idle(judge, change, old, new);
-    return slower->preemptions != PREEMPTIONS_UNKNOWN || !quick_spans_confirm(change, old, new);
-}
-
-/* Infinite unless both were sampled, and differ. */
-static double noise_of_cpu(const struct judge *judge, struct series *old, struct series *new)
-{
-    if (judge->old->cpu_grain == 0 || judge->new->cpu_grain == 0 || old->cpu == new->cpu)
-        return INFINITY;
-    return fmax(sampling_noise(judge, old->cpu, new->cpu, cpu_grain(judge)) + cpu_missed(judge, old, new),
-                least_time_noise(old->cpu, new->cpu));
 }
 
 struct change judge_spans(const struct judge *judge, struct series *old, struct series *new)

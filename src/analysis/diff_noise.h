@@ -19,7 +19,11 @@ struct change {
     enum verdict verdict;
 };
 
-enum { MOST_PARTS = 10 };
+enum {
+    FEWEST_PARTS = 5,
+    MOST_PARTS = 10,
+    TIME_SLICE = 5 * MILLISECOND, /* any row may lose one */
+};
 
 /* Judges the rows of one table. */
 struct judge {
@@ -34,12 +38,15 @@ bool judge_weight_matters(const struct diff_side *side, long double weight);
 /* The more rows, the wider each one's noise, so that chance marks none of them in 99 comparisons of 100. */
 void judge_start(struct judge *judge, const struct diff_side *old, const struct diff_side *new, size_t rows);
 
+/* What differs between runs, and shows in neither. */
+double least_time_noise(long double old, long double new);
+/* Of the difference between two sums of random samples. */
+double sampling_noise(const struct judge *judge, long double old, long double new, double grain);
+
 /* Either may be NULL. */
 struct change judge_spans(const struct judge *judge, struct series *old, struct series *new);
 /* Of the filter's metric. */
 struct change judge_weights(const struct judge *judge, long double old, long double new);
-/* The change of CPU time outside spinning, less what sampling may have added to it. */
-double judge_work(const struct judge *judge);
 
 /* The self time of all tasks, added up from their rows. */
 struct task_sum {
