@@ -71,7 +71,7 @@ def test_touches_by_thread_and_numa_node(out):
     assert folded(process.write(out), "--metric", "touched") == {
         "make;[heap];clear": PAGE - 16,
         "[app] init;make;[heap];fill": 3 * MIB,
-        "[unknown];clear": PAGE,
+        "[unknown];clear": 16 + PAGE,
     }
     block = report(out)["memory"]["objects"][0]
     assert (block["size"], block["unobserved"], block["lone_thread"]) == (8 * MIB, 5 * MIB - PAGE + 16, 11)

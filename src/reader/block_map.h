@@ -2,7 +2,10 @@
  * of base/map.h would take four times as long for. Empty when zeroed. */
 #pragma once
 
+#include <sys/mman.h>
+
 #include "host/host.h"
+#include "os/pages.h"
 
 struct live_block {
     uint64_t start;  /* 0 in a free slot */
@@ -17,12 +20,22 @@ struct live_block {
 struct block_map {
     struct live_block *slots;
     size_t count, mask;
+    int shift;
 };
 
+enum { LARGE_BLOCK_MAP = 1 << 15 };
+
+/* The upper bits of the hash, so that growing goes through both maps in order. */
 static ALWAYS_INLINE size_t block_map_home(const struct block_map *map, uint64_t start)
 {
     unsigned __int128 product = (unsigned __int128)start * 0x9e3779b97f4a7c15U;
-    return (size_t)(((uint64_t)product ^ (uint64_t)(product >> 64)) * 0x9e3779b97f4a7c15U >> 28) & map->mask;
+    return ((uint64_t)product ^ (uint64_t)(product >> 64)) * 0x9e3779b97f4a7c15U >> map->shift;
+}
+
+static ALWAYS_INLINE void block_map_prefetch(const struct block_map *map, uint64_t start)
+{
+    if (map->mask >= LARGE_BLOCK_MAP)
+        __builtin_prefetch(&map->slots[block_map_home(map, start)]);
 }
 
 /* The slot that has the block, or the free one where it belongs. */
@@ -44,7 +57,11 @@ static inline void block_map_grow(struct block_map *map)
 {
     struct block_map old = *map;
     map->mask = old.mask ? 2 * old.mask + 1 : 255;
-    map->slots = memory_get((map->mask + 1) * sizeof *map->slots);
+    map->shift = __builtin_clzll(map->mask);
+    size_t size = (map->mask + 1) * sizeof *map->slots;
+    map->slots = memory_get(size);
+    if (size >= 4 * MIB)
+        madvise((void *)round_up((uintptr_t)map->slots, page_size()), size - page_size(), MADV_HUGEPAGE);
     for (size_t slot = 0; old.slots && slot <= old.mask; slot++)
         if (old.slots[slot].start)
             *block_map_slot(map, old.slots[slot].start) = old.slots[slot];
@@ -55,7 +72,7 @@ static inline void block_map_grow(struct block_map *map)
 static ALWAYS_INLINE struct live_block *block_map_get(struct block_map *map, uint64_t start)
 {
     /* Collisions cost more than cache misses do, until the map is large. */
-    if (unlikely(map->count >= map->mask / (map->mask < 1 << 15 ? 16 : 2)))
+    if (unlikely(map->count >= map->mask / 16 * (map->mask < LARGE_BLOCK_MAP ? 1 : 10)))
         block_map_grow(map);
     struct live_block *block = block_map_slot(map, start);
     map->count += !block->start;

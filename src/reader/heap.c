@@ -315,33 +315,58 @@ enum {
     LONGEST_PLAIN = 2 + 5 * VARINT_ROOM
 };
 
-bool heap_run(struct replay *replay, struct stack *writer, struct stack *current, struct heap_cursor *cursor)
+struct plain_record {
+    uint64_t ticks, address, size, node;
+    bool allocates;
+};
+
+/* Moves the cursor past the record, unless it is of another kind, or later than `until`. */
+static ALWAYS_INLINE bool next_plain(struct heap_cursor *cursor, uint64_t until, struct plain_record *record)
 {
-    struct change change = {replay, replay->calls.heap, cursor->time};
-    if (heap_thread(change.heap, writer)->early.count)
+    const unsigned char *at = cursor->at;
+    if (cursor->end - at < LONGEST_PLAIN || *at != GENERAL_TAG)
         return false;
-    const struct segment segment = *timeline_segment(&replay->timeline, cursor->ticks);
-    const unsigned char *first = cursor->at;
-    for (const unsigned char *at = first; cursor->end - at >= LONGEST_PLAIN && *at == GENERAL_TAG;
-         cursor->at = at) {
-        uint64_t type = at[1], ticks, mask, address, node, size;
-        at = varint_get(varint_get(varint_get(at + 2, &ticks), &mask), &address);
-        bool allocates = type == REC_BLOCK && mask == PLAIN_BLOCK && address;
-        ticks += cursor->ticks;
-        if ((!allocates && (type != REC_BLOCK_FREE || mask != PLAIN_RELEASE)) || ticks > cursor->until ||
-            ticks - segment.ticks >= segment.reach)
-            break;
-        cursor->ticks = ticks;
-        change.time = MAX(cursor->time, segment_time(&segment, ticks));
-        if (allocates) {
-            at = varint_get(varint_get(at, &node), &size);
-            take_block(&change, writer, current, (struct new_block){address, size, 0, node, LAYER_HEAP});
-        } else {
-            release(&change, LAYER_HEAP, address, NULL);
+    uint64_t type = at[1], delta, mask;
+    at = varint_get(varint_get(varint_get(at + 2, &delta), &mask), &record->address);
+    record->allocates = type == REC_BLOCK && mask == PLAIN_BLOCK && record->address;
+    if ((!record->allocates && (type != REC_BLOCK_FREE || mask != PLAIN_RELEASE)) ||
+        delta > until - cursor->ticks)
+        return false;
+    cursor->at = record->allocates ? varint_get(varint_get(at, &record->node), &record->size) : at;
+    record->ticks = cursor->ticks += delta;
+    return true;
+}
+
+/* Records are decoded some ahead, so that their places in a large map are fetched together. */
+bool heap_run(struct replay *replay, struct stack *writer, struct stack *current, struct heap_cursor *given)
+{
+    enum { AHEAD = 32 };
+    struct change change = {replay, replay->calls.heap, given->time};
+    struct heap_cursor cursor = *given;
+    const struct segment segment = *timeline_segment(&replay->timeline, cursor.ticks);
+    if (heap_thread(change.heap, writer)->early.count || cursor.ticks > cursor.until ||
+        cursor.ticks - segment.ticks >= segment.reach)
+        return false;
+    const uint64_t until =
+        cursor.ticks + MIN(cursor.until - cursor.ticks, segment.reach - 1 - (cursor.ticks - segment.ticks));
+    struct plain_record records[AHEAD];
+    size_t count;
+    do {
+        for (count = 0; count < AHEAD && next_plain(&cursor, until, &records[count]); count++)
+            block_map_prefetch(blocks_of(change.heap, LAYER_HEAP), records[count].address);
+        for (const struct plain_record *record = records; record < records + count; record++) {
+            change.time = MAX(cursor.time, segment_time(&segment, record->ticks));
+            if (record->allocates)
+                take_block(&change, writer, current,
+                           (struct new_block){record->address, record->size, 0, record->node, LAYER_HEAP});
+            else
+                release(&change, LAYER_HEAP, record->address, NULL);
         }
-    }
+    } while (count == AHEAD);
     replay->last_time = MAX(replay->last_time, change.time);
-    return cursor->at != first;
+    bool ran = cursor.at != given->at;
+    *given = cursor;
+    return ran;
 }
 
 /* Without CPU samples, every thread that was seen counts. */

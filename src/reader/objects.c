@@ -95,8 +95,8 @@ static uint32_t fallback_of(struct replay *replay, const struct event *event)
     return label(replay, NODE_ROOT, event->variant & DATA_STACK ? "[stack]" : "[unknown]");
 }
 
-/* Marks the pages of the range, and returns its bytes in those that are new. */
-static uint64_t mark_pages(struct heap *heap, uint64_t serial, uint64_t start, uint64_t end)
+/* The range's bytes in pages that have no mark yet. With `marks`, they get one. */
+static uint64_t new_bytes(struct heap *heap, uint64_t serial, uint64_t start, uint64_t end, bool marks)
 {
     struct touched_pages *pages = NULL;
     uint64_t bytes = 0;
@@ -106,7 +106,7 @@ static uint64_t mark_pages(struct heap *heap, uint64_t serial, uint64_t start, u
         if (!pages || page % WORD_PAGES == 0)
             pages = map_get(&heap->pages, &(struct touched_pages){{serial, page / WORD_PAGES}});
         bytes += pages->bits & bit ? 0 : size;
-        pages->bits |= bit;
+        pages->bits |= marks ? bit : 0;
     }
     return bytes;
 }
@@ -130,32 +130,37 @@ static void charge(struct heap *heap, const struct touch *touch, uint32_t object
     part->bytes += bytes;
 }
 
-/* Shares a range out among the objects in it. What is left of a page that holds a block is padding. */
+/* Shares a range out among the extents in it, and returns the new bytes that are in none. */
 /* NOLINTNEXTLINE(misc-no-recursion): it goes as deep as the balanced trees do. */
-static void spread(struct replay *replay, const struct touch *touch, enum layer layer, uint64_t start,
-                   uint64_t end)
+static uint64_t spread(struct replay *replay, const struct touch *touch, enum layer layer, uint64_t start,
+                       uint64_t end)
 {
     struct heap *heap = replay->calls.heap;
     struct extent *extent = NULL;
     while (layer < LAYERS && !(extent = extents_find(&heap->extents, layer, start, end)))
         layer++;
-    if (!extent) {
-        if (end - start >= PAGE)
-            charge(heap, touch, touch->fallback,
-                   mark_pages(heap, 0, round_up(start, PAGE), end - end % PAGE));
-        return;
-    }
+    if (!extent)
+        return new_bytes(heap, 0, start, end, false);
     uint64_t from = MAX(start, extent->start), to = MIN(end, extent->end);
     objects_admit(replay, extent, NULL);
-    charge(heap, touch, extent->object, mark_pages(heap, extent->serial, from, to));
-    spread(replay, touch, layer, start, from);
-    spread(replay, touch, layer, to, end);
+    charge(heap, touch, extent->object, new_bytes(heap, extent->serial, from, to, true));
+    uint64_t before = spread(replay, touch, layer, start, from);
+    return before + spread(replay, touch, layer, to, end);
+}
+
+/* Several gaps may share a page, so theirs are marked last. */
+static void place(struct replay *replay, const struct touch *touch)
+{
+    uint64_t rest = spread(replay, touch, LAYER_NAMED, touch->start, touch->end);
+    charge(replay->calls.heap, touch, touch->fallback, rest);
+    if (rest)
+        new_bytes(replay->calls.heap, 0, touch->start, touch->end, true);
 }
 
 void objects_settle(struct replay *replay, struct heap_thread *thread)
 {
     ARRAY_EACH (touch, thread->early)
-        spread(replay, touch, LAYER_NAMED, touch->start, touch->end);
+        place(replay, touch);
     thread->early.count = 0;
 }
 
@@ -187,7 +192,7 @@ void objects_touch(struct replay *replay, struct stack *writer, struct stack *cu
     if (event->variant & TOUCH_EARLY && stack)
         *ARRAY_ADD(thread->early) = touch;
     else
-        spread(replay, &touch, LAYER_NAMED, touch.start, touch.end);
+        place(replay, &touch);
 }
 
 /* A copy of the call's path below the object. */
