@@ -165,7 +165,7 @@ static void compare_functions(struct diff *diff)
         if (row->gated && row->change.verdict >= VERDICT_APPEARED) /* it was there, as a caller */
             row->change.verdict = row->change.new > row->change.old ? VERDICT_MORE : VERDICT_LESS;
         row->gated &= row->change.verdict != VERDICT_MORE ||
-                      row->change.new - row->change.old > least_share *fabsl(old->metric->total);
+                      row->change.new - row->change.old > fabsl(old->metric->total) * least_share;
     }
     diff->all_functions =
         (struct diff_row){judge_weights(&judge, old->metric->total, new->metric->total), .gated = true};

@@ -83,7 +83,7 @@ static void print_spans(const struct comparison *comparison, struct output *outp
         uint64_t old = row->spans[OLD] ? row->spans[OLD]->durations.count : 0,
                  new = row->spans[NEW] ? row->spans[NEW]->durations.count : 0;
         struct shown counts = show_count(MAX(old, new));
-        if (old && new &&old != new)
+        if (MIN(old, new) && old != new)
             snprintf(counts.text, sizeof counts.text, "%.17s -> %.17s", show_count(old).text,
                      show_count(new).text);
         add_change(&table, &row->change, comparison->diff.sides[NEW].cpu);
