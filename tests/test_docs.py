@@ -14,7 +14,6 @@ PAGES = {
 # Commands that take a setting of their own, and what runs them in it.
 ELSEWHERE = {
     "scripts/": ".ci/run",
-    "bench/run": "bench/run",
     "srun ": "tests/test_ranks.py test_slurm",
     "cp -r local0": "tests/test_ranks.py test_local_folders_are_copied_together",
     "subscriber.so": "tests/test_dispatcher.py test_loads_a_subscriber_once_if_enabled",
