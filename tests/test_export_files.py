@@ -61,6 +61,8 @@ def test_the_suffix_chooses_the_format(small, tmp_path):
             if format == "otf2"
             else path.read_bytes() == exported(small, format).read_bytes()
         )
+    said = ittprof("export", small, "-o", tmp_path / "x.svg").stderr
+    assert "in the format perfetto" in said and "ittprof view" in said
     ittprof("export", small, "-f", "csv", "-o", tmp_path / "x.json")
     assert (tmp_path / "x.json").read_text().startswith("kind,")
 
@@ -164,7 +166,7 @@ def test_too_much_for_a_browser(large, tmp_path):
     assert "4.1 million events" in warning and all(name in warning for name in ("--from", "--task", "--rank"))
     assert (tmp_path / "trace").stat().st_size < 10 * MANY
     advice = warning.split("--min-duration ")[1].split(",")[0]
-    assert ittprof("export", large, "-o", tmp_path / "trace", "--min-duration", advice).stderr == ""
+    assert ittprof("export", large, "-o", tmp_path / "trace.pftrace", "--min-duration", advice).stderr == ""
 
 
 @pytest.mark.full

@@ -352,7 +352,7 @@ def test_units_and_notes(out):
 
 
 @pytest.mark.timely
-@pytest.mark.parametrize("format", ["perfetto", "sqlite"])
+@pytest.mark.parametrize("format", [pytest.param("perfetto", marks=pytest.mark.full), "sqlite"])
 def test_a_sampled_program(out, format):
     collect("record", [compile_program("profile/split.c"), 0.2], out)
     assert assert_agrees(out, format).functions

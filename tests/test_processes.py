@@ -52,8 +52,10 @@ def test_other_ends(mode, out, how, status):
     trace = shape(mode, out, "end", how, status=status)
     assert trace.tasks == {"work": 100, "last": 1, **({"after exec": 10} if how == "exec" else {})}
     trace.assert_unfinished("last")
-    assert len(trace.files) == 1 + (how == "exec") and len(trace.by_pid) == 1
+    assert len(trace.files) == 1 + (how == "exec")
+    assert len(trace.by_pid) == (len(trace.files) if mode == "record" else 1)  # an export keeps images apart
     if mode == "record":
+        assert len({process["pid"] for process in trace.report["processes"]}) == 1
         assert len(trace.report["processes"]) == len(trace.files)
         assert all(file.stat().st_size < 1 << 20 for file in trace.files)
     if mode == "record" and how == "exec":  # one timeline

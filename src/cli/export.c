@@ -25,10 +25,10 @@ static const char *option_format(const char *text, void *place)
     return format_names();
 }
 
-/* The format whose suffix is the longest that the path ends in, or else the default. */
+/* The format whose suffix is the longest that the path ends in, or NULL. */
 static const struct format *format_for(const char *path)
 {
-    const struct format *best = formats;
+    const struct format *best = NULL;
     size_t longest = 0;
     for (const struct format *format = formats; path && format->name; format++) {
         const char *suffixes[] = {format->suffix, format->other_suffix};
@@ -74,14 +74,21 @@ int run_export(const struct command *command, int count, char **arguments)
     };
     int first = options_parse(command, count, arguments, options, &filter, false);
     format = format ? format : format_for(path);
+    bool unsaid = !format;
+    format = format ? format : formats;
     if (format->write == export_text && filter.min_duration)
         usage_error(command, "--min-duration is for spans, and the text format lists calls");
     struct recording recording;
     bool done = recording_open(&recording, optional_folder(command, count, arguments, first));
     char *chosen = done && !path ? output_name(recording.folder, format->suffix) : NULL;
     done = done && export(&recording, &filter, format, path ? path : chosen);
-    if (done && chosen)
+    if (done && !path)
         say("wrote %s: %s", chosen, format->description);
+    else if (done && unsaid && strcmp(path, "-") != 0)
+        say("wrote %s in the format %s: %s%s", path, format->name, format->description,
+            ends_with(path, ".html") || ends_with(path, ".svg")
+                ? "; for a page with flame graphs, use `ittprof view`"
+                : "");
     free(chosen);
     recording_close(&recording);
     return done ? EXIT_DONE : EXIT_FAILED;
