@@ -213,7 +213,7 @@ def test_tasks_that_do_not_nest_keep_their_own_times(play, out, first):
         notify(1, TASK),
         notify(2, TASK),
         first,
-        ("sleep", 50),
+        ("sleep", 100),
         notify(2, TASK + 1),
         *span(3, TASK),
         ("end",),

@@ -84,7 +84,7 @@ def test_a_visit_takes_the_compact_records(record, out):
 @pytest.mark.parametrize("name", ["solve.c", "solve.cpp"])
 def test_the_example_of_the_manual(name, out, tmp_path):
     manual = (ROOT / "docs/xpti.md").read_text()
-    (tmp_path / name).write_text(re.search(r"^    #include <ittprof.h>\n(?:(?:    .*)?\n)+", manual, re.M)[0])
+    (tmp_path / name).write_text(re.search(r"```c\n(.*?)```", manual, re.S)[1])
     ittprof(
         "record",
         "-o",
