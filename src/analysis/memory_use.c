@@ -7,6 +7,8 @@ struct maker {
     struct memory_use *use;
     const struct recording *recording;
     struct builder *builder;
+    uint32_t *call_places; /* for each call, its place in `calls` plus one, or 0 */
+    ARRAY(struct { uint64_t values[BLOCK_METRICS]; }) calls;
 };
 
 struct known_object {
@@ -87,33 +89,52 @@ static void list_uses(use_rows *rows, struct map *map)
     use_rows_sort(rows, OF_ALLOCATED);
 }
 
-static enum heap_metric column_of(const struct maker *maker, const struct sample_tally *tally)
+/* For each metric of the recording, its place among ours, or OF_TOUCHED. The caller frees it. */
+static enum heap_metric *find_columns(const struct sampling *sampling)
 {
-    enum heap_metric column = 0;
-    while (column < OF_TOUCHED && !metric_is(maker->recording->sampling->metrics.items[tally->key.metric],
-                                             heap_metric_names[column]))
-        column++;
-    return column;
+    enum heap_metric *columns = memory_get(sampling->metrics.count * sizeof *columns);
+    ARRAY_EACH (metric, sampling->metrics)
+        for (enum heap_metric *column = &columns[(*metric)->index];
+             *column < OF_TOUCHED && !metric_is(*metric, heap_metric_names[*column]);)
+            ++*column;
+    return columns;
 }
 
-static void add_uses(const struct maker *maker, const struct profile *profile)
+/* Adds the tallies up by task, and by call. */
+static void add_tallies(struct maker *maker, const struct profile *profile)
 {
-    struct map sites = MAP_OF(struct use_row), tasks = MAP_OF(struct use_row);
+    enum heap_metric *columns = find_columns(maker->recording->sampling);
+    struct map tasks = MAP_OF(struct use_row);
     MAP_EACH (struct sample_tally, tally, &profile->tallies) {
-        enum heap_metric column = column_of(maker, tally);
+        enum heap_metric column = columns[tally->key.metric];
         if (column == OF_TOUCHED)
             continue;
         long double weight = sum_value(&tally->weight);
         uint64_t value = weight > 0 ? (uint64_t)MIN(weight, UINT64_MAX) : 0;
-        struct use_row site = {
-            {site_of(&maker->use->context, builder_node(maker->builder, 0, tally->key.call))}};
+        uint32_t *place = &maker->call_places[tally->key.call];
+        if (!*place)
+            *place = (uint32_t)maker->calls.count + 1;
+        ARRAY_REACH(maker->calls, *place)[*place - 1].values[column] += value;
         struct use_row task = {{.task = task_of(maker, tally->key.path)}};
-        ((struct use_row *)map_get(&sites, &site))->values[column] += value;
         if (task.key.task)
             ((struct use_row *)map_get(&tasks, &task))->values[column] += value;
     }
-    list_uses(&maker->use->sites, &sites);
     list_uses(&maker->use->tasks, &tasks);
+    free(columns);
+}
+
+static void add_sites(const struct maker *maker)
+{
+    struct map sites = MAP_OF(struct use_row);
+    for (uint32_t call = 0; maker->calls.items && call < maker->recording->sampling->calls.count; call++) {
+        if (!maker->call_places[call])
+            continue;
+        struct use_row key = {{site_of(&maker->use->context, builder_node(maker->builder, 0, call))}};
+        struct use_row *row = map_get(&sites, &key);
+        for (size_t column = 0; column < BLOCK_METRICS; column++)
+            row->values[column] += maker->calls.items[maker->call_places[call] - 1].values[column];
+    }
+    list_uses(&maker->use->sites, &sites);
 }
 
 static void add_process(struct memory_use *use, const struct heap_process *process)
@@ -239,11 +260,11 @@ static void finish_objects(struct memory_use *use)
 }
 
 /* Rows point at places, which must all be there before. */
-static void make_places(const struct maker *maker, const struct profile *profile)
+static void make_places(const struct maker *maker)
 {
-    MAP_EACH (struct sample_tally, tally, &profile->tallies)
-        if (tally->key.metric)
-            builder_node(maker->builder, 0, tally->key.call);
+    for (uint32_t call = 0; call < maker->recording->sampling->calls.count; call++)
+        if (maker->call_places[call])
+            builder_node(maker->builder, 0, call);
     ARRAY_EACH (row, maker->recording->sampling->heap_rows) {
         builder_node(maker->builder, 0, MAX(row->object, NODE_ROOT));
         builder_node(maker->builder, 0, MAX(row->call, NODE_ROOT));
@@ -255,14 +276,17 @@ bool memory_use_make(struct memory_use *use, const struct profile *profile)
     if (!profile->recording->sampling->heap_rows.count)
         return false;
     *use = (struct memory_use){0};
-    const struct maker maker = {use, profile->recording,
-                                builder_new(&use->context, profile->recording, false)};
-    make_places(&maker, profile);
-    add_uses(&maker, profile);
+    struct maker maker = {use, profile->recording, builder_new(&use->context, profile->recording, false),
+                          memory_get(profile->recording->sampling->calls.count * sizeof *maker.call_places)};
+    add_tallies(&maker, profile);
+    make_places(&maker);
+    add_sites(&maker);
     add_rows(&maker);
     finish_objects(use);
     ARRAY_SORT(use->processes, compare_processes);
     builder_free(maker.builder);
+    free(maker.call_places);
+    free(maker.calls.items);
     return true;
 }
 
