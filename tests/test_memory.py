@@ -185,6 +185,15 @@ def test_samples_against_addresses(out, options):
         assert objects == {**lasting, ("[object] row:1",): 4 + 128, ("[unknown]",): 1 + 2 + 32 + 64}
 
 
+@pytest.mark.parametrize("options,name", [(["--memory=all"], "own:allocated"), ([], "allocated")])
+def test_a_metric_of_the_program_is_kept_apart_from_memorys(out, options, name):
+    record(out, known(), "own_metric", options=options)
+    summary = report(out)
+    metrics = {row["name"]: (row["unit"], row["total"]) for row in summary["metrics"]}
+    assert metrics[name] == ("things", 7.5)
+    assert not options or metrics["allocated"] == ("bytes", summary["memory"]["allocated"])
+
+
 def require_touches(summary):
     if summary["memory"]["touched"] is None:
         pytest.skip("perf events are not allowed here")

@@ -16,6 +16,12 @@ static inline bool heap_mode_parse(const char *text, enum heap_mode *mode)
     return true;
 }
 
+enum heap_metric { OF_ALLOCATED, OF_ALLOCATIONS, OF_PEAK, OF_LEAKED, OF_TOUCHED, HEAP_METRICS };
+
+extern const char *const heap_metric_names[HEAP_METRICS];
+
+bool heap_has_metric(const char *name);
+
 /* The `variant` of a block and of its release. */
 enum block_flag {
     BLOCK_MAPPED = 1, /* an anonymous mapping, any part of which may be released */

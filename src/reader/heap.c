@@ -10,8 +10,6 @@
 /* How far into a block of the heap a custom allocator that wraps malloc may start its own. */
 enum { HEADER_REACH = 64 };
 
-const char *const heap_metric_names[] = {"allocated", "allocations", "peak", "leaked", "touched"};
-
 struct change {
     struct replay *replay;
     struct heap *heap;
@@ -248,14 +246,6 @@ static void take_name(const struct change *change, const struct event *event)
     if (event->name && extent.start < extent.end)
         objects_admit(change->replay, extents_add(&change->heap->extents, &extent),
                       string_text(change->replay, event->name));
-}
-
-bool heap_has_metric(const char *name)
-{
-    for (size_t i = 0; i < HEAP_METRICS; i++)
-        if (strcmp(name, heap_metric_names[i]) == 0)
-            return true;
-    return false;
 }
 
 static void take_mode(struct replay *replay, struct heap *heap, const struct event *event)

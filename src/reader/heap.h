@@ -1,14 +1,9 @@
-/* The records of memory. Weights leave as samples of the metrics below, live bytes as a counter, and the rest
+/* The records of memory. Weights leave as samples of its metrics, live bytes as a counter, and the rest
  * as rows. */
 #pragma once
 
+#include "format/heap.h"
 #include "reader/recording.h"
-
-enum heap_metric { OF_ALLOCATED, OF_ALLOCATIONS, OF_PEAK, OF_LEAKED, OF_TOUCHED, HEAP_METRICS };
-
-extern const char *const heap_metric_names[HEAP_METRICS];
-
-bool heap_has_metric(const char *name);
 
 enum heap_row_kind { HEAP_PROCESS, HEAP_OBJECT, HEAP_PART };
 

@@ -60,13 +60,23 @@ static void copy_metric(struct name *name, const void *metric)
     *(ittprof_metric *)name->handle = *(const ittprof_metric *)metric;
 }
 
+/* The names of memory's metrics are taken in all processes of a run with --memory, sampled or not. */
+static uint32_t metric_name(const char *name)
+{
+    char own[32];
+    if (!heap_has_metric(name) || memory_asked_for() == HEAP_OFF)
+        return intern_string(name);
+    stpcpy(stpcpy(own, "own:"), name);
+    return intern_string(own);
+}
+
 ittprof_metric *ittprof_define_metric(const char *name, const char *unit, ittprof_kind kind)
 {
     KEEP_ERRNO;
     if (!ittprof_active() || !name || !*name || strcmp(name, "cpu") == 0)
         return NULL;
     const struct name *lasting_unit = names_add(NAME_TEXT, text_of(unit), NULL, NULL);
-    ittprof_metric wish = {intern_string(name), .is_real = kind == ITTPROF_REAL};
+    ittprof_metric wish = {metric_name(name), .is_real = kind == ITTPROF_REAL};
     if (!wish.name || !lasting_unit)
         return NULL;
     wish.unit = lasting_unit->text;

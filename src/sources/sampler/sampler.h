@@ -96,6 +96,8 @@ static inline void restore_errno(const int *error)
 
 /* start.c */
 
+/* By ITTPROF_MEMORY, as it was at the first call. */
+enum heap_mode memory_asked_for(void);
 /* Only the first call does anything. */
 void sampler_start(void);
 bool sampler_has_started(void);

@@ -27,11 +27,20 @@ static bool wants_cpu_time(void)
     return !(off && parse_switch(off, &is_off) && is_off);
 }
 
+enum heap_mode memory_asked_for(void)
+{
+    static int answer = -1;
+    if (LOAD(answer, RELAXED) < 0) {
+        const char *wish = getenv("ITTPROF_MEMORY");
+        enum heap_mode mode;
+        STORE(answer, wish && heap_mode_parse(wish, &mode) ? (int)mode : HEAP_OFF, RELAXED);
+    }
+    return (enum heap_mode)LOAD(answer, RELAXED);
+}
+
 static bool is_asked_for(void)
 {
-    const char *memory = getenv("ITTPROF_MEMORY");
-    if (memory)
-        heap_mode_parse(memory, &sampler.memory);
+    sampler.memory = memory_asked_for();
     return ittprof_active() && (wants_cpu_time() || sampler.memory != HEAP_OFF);
 }
 

@@ -261,6 +261,13 @@ static void addresses(const char *)
     visit(misses, reinterpret_cast<void *>(gone + 2 * KIB - 1), 128);
 }
 
+static void own_metric(const char *)
+{
+    void *block = nullptr;
+    hold(&block, 1000);
+    ittprof_sample(ittprof_define_metric("allocated", "things", ITTPROF_REAL), ittprof_real(7.5), nullptr);
+}
+
 extern "C" STEP void grow_vector()
 {
     const std::vector<int> numbers(MIB);
@@ -270,9 +277,8 @@ extern "C" STEP void grow_vector()
 int main(int, char **arguments)
 {
     const std::map<std::string, void (*)(const char *)> scenarios = {
-        {"forms", forms},         {"threads", threads},
-        {"phases", phases},       {"gibibyte", gibibyte},
-        {"pool", pool},           {"paused", paused},
-        {"addresses", addresses}, {"vector", [](const char *) { grow_vector(); }}};
+        {"forms", forms},   {"own_metric", own_metric}, {"threads", threads},
+        {"phases", phases}, {"gibibyte", gibibyte},     {"pool", pool},
+        {"paused", paused}, {"addresses", addresses},   {"vector", [](const char *) { grow_vector(); }}};
     scenarios.at(arguments[1])(arguments[2]);
 }
