@@ -1,7 +1,7 @@
 /* Finds the arrows between the spans of one process, from their parents and relations.
  *
- * Programs reuse ids and give a span many children, so an arrow is drawn once both its ends are known. It runs
- * forward in time, whichever way the relation was put. */
+ * Programs reuse ids and give a span many children, so an arrow is drawn once both its ends are known. It
+ * runs forward in time, whichever way the relation was put. */
 #pragma once
 
 #include "base/map.h"
@@ -35,5 +35,6 @@ void flows_parent(struct flows *flows, struct id parent, struct anchor here);
 void flows_define(struct flows *flows, struct id id, struct anchor here);
 /* The begin of the span with that id, or NULL. It lasts until the next call. */
 struct anchor *flows_find(struct flows *flows, struct id id);
-/* Takes relations and the ends of ids. `here` is the entry's time in its task, and has no domain outside one. */
+/* Takes relations and the ends of ids. `here` is the entry's time in its task, and has no domain outside one.
+ */
 void flows_entry(struct flows *flows, const struct entry *entry, struct anchor here);
