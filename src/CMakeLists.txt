@@ -75,7 +75,7 @@ endif()
 ip_part(store OBJECT store/*.c)
 ip_part(unwind OBJECT unwind/*.c)
 ip_part(sources OBJECT sources/sampler/*.c sources/heap/*.c sources/xpti/*.c sources/tracepoint/*.c)
-ip_part(host STATIC host/output.c host/pool.c host/trie.c host/progress.c host/terminal.c reader/*.c analysis/*.c export/export*.c)
+ip_part(host STATIC host/output.c host/pool.c host/set.c host/sort.c host/trie.c host/progress.c host/terminal.c reader/*.c analysis/*.c export/export*.c)
 target_link_libraries(ip_host PUBLIC ip_common PkgConfig::DW ${DEFLATE} stdc++ pthread m)
 target_sources(ip_host INTERFACE host/host.c) # the allocator, which the common part calls too
 

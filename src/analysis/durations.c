@@ -17,9 +17,13 @@ void durations_add_slowly(struct durations *durations, uint64_t value)
     uint64_t count = durations->count;
     if (count == 0)
         durations->min = value;
+    if (count < COUNT_OF(durations->extremes))
+        return;
     if (count < EXACT_DURATIONS) {
         if ((count & (count - 1)) == 0)
             durations->values = memory_resize(durations->values, 2 * count, sizeof value);
+        if (count == COUNT_OF(durations->extremes))
+            memcpy(durations->values, durations->extremes, sizeof durations->extremes);
         durations->values[count] = value;
         return;
     }
@@ -43,9 +47,9 @@ bool durations_next(struct durations *durations, size_t *place, uint64_t *value,
     if (durations->count <= EXACT_DURATIONS) {
         if (*place == durations->count)
             return false;
-        if (*place == 0)
+        if (*place == 0 && durations->values)
             qsort(durations->values, durations->count, sizeof *durations->values, compare_values);
-        *value = durations->values[(*place)++];
+        *value = durations_values(durations)[(*place)++];
         *count = 1;
         return true;
     }

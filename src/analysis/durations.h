@@ -6,12 +6,24 @@
 enum { EXACT_DURATIONS = 128, OCTAVE_BITS = 6, OCTAVE_STEPS = 1 << OCTAVE_BITS };
 
 struct durations {
-    uint64_t count, min, max;
+    uint64_t count;
     union {
-        uint64_t *values;   /* up to EXACT_DURATIONS */
+        struct {
+            uint64_t min, max;
+        };
+        uint64_t extremes[2]; /* which are all the values, if there are no more */
+    };
+    union {
+        uint64_t *values;   /* from 3 up to EXACT_DURATIONS */
         uint64_t **octaves; /* then counts, for each power of two that has any */
     };
 };
+
+/* While there are at most EXACT_DURATIONS, in any order. */
+static inline const uint64_t *durations_values(const struct durations *durations)
+{
+    return durations->count <= COUNT_OF(durations->extremes) ? durations->extremes : durations->values;
+}
 
 void durations_add_slowly(struct durations *durations, uint64_t value);
 /* By nearest rank, and 0 if there are none. */

@@ -130,7 +130,7 @@ static void put_durations(struct wire *wire, const struct durations *durations)
 {
     WIRE_PUT(wire, *durations);
     if (durations->count <= EXACT_DURATIONS) {
-        wire_put(wire, durations->values, durations->count * sizeof *durations->values);
+        wire_put(wire, durations_values(durations), durations->count * sizeof *durations->values);
         return;
     }
     for (unsigned step, octave = octave_of(durations->min, &step); octave <= octave_of(durations->max, &step);
@@ -168,7 +168,7 @@ static void merge_durations(struct wire *wire, struct durations *durations)
     durations->min = MIN(durations->min, sent.min);
     durations->max = MAX(durations->max, sent.max);
     for (size_t i = 0; i < few.count; i++)
-        durations_add(durations, few.values[i]);
+        durations_add(durations, durations_values(&few)[i]);
     durations_free(&few);
 }
 

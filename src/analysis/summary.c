@@ -1,6 +1,7 @@
 #include "analysis/summary.h"
 
 #include "analysis/overview.h"
+#include "host/sort.h"
 #include "reader/openmp.h"
 #include "reader/visitor_pair.h"
 
@@ -151,6 +152,19 @@ static int compare_spans(const void *left, const void *right)
                                               : compare_labels(a->label, b->label);
 }
 
+static struct sort_key span_key(const void *item)
+{
+    const struct span_row *row = item;
+    return (struct sort_key){~row->totals.total, {row->label->domain, row->label->name}};
+}
+
+/* Among equal waits, rows with a hold come first whatever their names. */
+static struct sort_key sync_key(const void *item)
+{
+    const struct sync_row *row = item;
+    return (struct sort_key){~row->wait, {row->hold ? &no_text : row->key.name, &no_text}};
+}
+
 static int compare_sync(const void *left, const void *right)
 {
     const struct sync_row *a = left, *b = right;
@@ -195,18 +209,26 @@ static void finish_spans(struct summary *summary)
     MAP_EACH (struct sync_row, row, &objects)
         *ARRAY_ADD(summary->sync) = *row;
     map_clear(&objects);
-    ARRAY_SORT(summary->spans, compare_spans);
-    ARRAY_SORT(summary->sync, compare_sync);
+    ARRAY_SORT_BY(summary->spans, span_key, compare_spans);
+    ARRAY_SORT_BY(summary->sync, sync_key, compare_sync);
 }
 
-static int compare_paths(const void *left, const void *right, void *context)
+struct sibling {
+    uint64_t total;
+    const struct label *label;
+    uint32_t path;
+};
+
+static struct sort_key sibling_key(const void *item)
 {
-    const struct summary *summary = context;
-    uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
-    int order = ORDER(summary->paths.items[a].total, summary->paths.items[b].total);
-    return order ? order
-                 : compare_labels(summary->recording->paths.items[b].label,
-                                  summary->recording->paths.items[a].label);
+    const struct sibling *row = item;
+    return (struct sort_key){~row->total, {row->label->domain, row->label->name}};
+}
+
+static int compare_siblings(const void *left, const void *right)
+{
+    const struct sibling *a = left, *b = right;
+    return a->total != b->total ? ORDER(b->total, a->total) : compare_labels(a->label, b->label);
 }
 
 /* Without recursion, since tasks may nest as deep as they like. */
@@ -217,15 +239,17 @@ static void finish_tree(struct summary *summary)
     if (!count)
         return;
     ARRAY_REACH(summary->paths, count);
-    uint32_t *order = memory_get(3 * count * sizeof *order), *first = order + count, *next = first + count,
-             depth = 0;
-    for (uint32_t i = 0; i < count; i++)
-        order[i] = i;
-    qsort_r(order + 1, count - 1, sizeof *order, compare_paths, summary);
-    for (size_t i = 1; i < count; i++) {
-        next[order[i]] = first[paths[order[i]].parent];
-        first[paths[order[i]].parent] = order[i];
+    struct sibling *order = memory_resize(NULL, count, sizeof *order);
+    for (uint32_t path = 1; path < count; path++)
+        order[path] = (struct sibling){summary->paths.items[path].total, paths[path].label, path};
+    sort_by_keys(order + 1, count - 1, sizeof *order, sibling_key, compare_siblings);
+    uint32_t *first = memory_get(2 * count * sizeof *first), *next = first + count, depth = 0;
+    for (size_t i = count - 1; i; i--) {
+        uint32_t path = order[i].path;
+        next[path] = first[paths[path].parent];
+        first[paths[path].parent] = path;
     }
+    free(order);
     for (uint32_t path = first[0]; path;) {
         *ARRAY_ADD(summary->tree) = (struct tree_row){paths[path].label, depth, summary->paths.items[path]};
         if (first[path]) {
@@ -237,7 +261,7 @@ static void finish_tree(struct summary *summary)
             path = paths[path].parent;
         path = next[path];
     }
-    free(order);
+    free(first);
 }
 
 void summary_start(struct summary *summary, struct recording *recording, const struct filter *filter,

@@ -1,5 +1,7 @@
 #include "analysis/values.h"
 
+#include "host/sort.h"
+
 void values_start(struct values *values, struct pool *pool)
 {
     *values = (struct values){pool, MAP_OF(struct value_row)};
@@ -155,12 +157,18 @@ static int compare_rows(const void *left, const void *right)
     return order ? order : ORDER(a->key.type, b->key.type);
 }
 
+static struct sort_key row_key(const void *item)
+{
+    const struct value_row *row = item;
+    return (struct sort_key){.texts = {row->key.domain, row->key.name}};
+}
+
 void values_finish(struct values *values)
 {
     MAP_EACH (struct value_row, row, &values->rows)
         *ARRAY_ADD(values->sorted[row->key.class]) = *row;
     for (size_t class = 0; class < VALUE_CLASSES; class ++)
-        ARRAY_SORT(values->sorted[class], compare_rows);
+        ARRAY_SORT_BY(values->sorted[class], row_key, compare_rows);
 }
 
 void values_free(struct values *values)

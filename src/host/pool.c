@@ -6,11 +6,6 @@
 #include "base/hash.h"
 #include "pairing/entry.h"
 
-struct interned {
-    XXH128_hash_t key;
-    struct text *text;
-};
-
 void *pool_get(struct pool *pool, size_t size)
 {
     size = round_up(size, sizeof(void *));
@@ -22,19 +17,21 @@ void *pool_get(struct pool *pool, size_t size)
     return pool->blocks.items[pool->blocks.count - 1] + pool->left;
 }
 
+static bool is_text(const void *item, const void *text)
+{
+    return text_equal(*(const struct text *)item, *(const struct text *)text);
+}
+
 const struct text *pool_intern(struct pool *pool, struct text text)
 {
     if (!text.length)
         return &no_text;
-    if (!pool->strings.item_size)
-        pool->strings = MAP_OF(struct interned);
-    XXH128_hash_t key = XXH3_128bits(text.data, text.length);
-    struct interned *interned = map_get(&pool->strings, &key);
-    if (!interned->text) {
-        interned->text = pool_get(pool, sizeof text + text.length + 1);
-        *interned->text = (struct text){memcpy(interned->text + 1, text.data, text.length), text.length};
+    void **slot = set_slot(&pool->strings, hash_bytes(text.data, text.length, 0), &text, is_text);
+    if (!*slot) {
+        struct text *copy = *slot = pool_get(pool, sizeof text + text.length + 1);
+        *copy = (struct text){memcpy(copy + 1, text.data, text.length), text.length};
     }
-    return interned->text;
+    return *slot;
 }
 
 const struct text *pool_format(struct pool *pool, const char *format, ...)
@@ -53,7 +50,7 @@ void pool_clear(struct pool *pool)
     ARRAY_EACH (block, pool->blocks)
         free(*block);
     free(pool->blocks.items);
-    map_clear(&pool->strings);
+    set_clear(&pool->strings);
     *pool = (struct pool){0};
 }
 

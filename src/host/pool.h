@@ -2,12 +2,12 @@
 #pragma once
 
 #include "base/map.h"
-#include "host/host.h"
+#include "host/set.h"
 
 struct pool {
     ARRAY(char *) blocks;
     size_t left;
-    struct map strings;
+    struct set strings;
 };
 
 /* Zeroed, and aligned for pointers. */

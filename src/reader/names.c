@@ -1,4 +1,5 @@
 /* A process's names, and the labels made of them. */
+#include "base/hash.h"
 #include "base/parse.h"
 #include "format/record.h"
 #include "reader/xpti.h"
@@ -114,31 +115,27 @@ const struct tracepoint *string_tracepoint(const struct replay *replay, uint64_t
     return id < replay->strings.count ? replay->strings.items[id].tracepoint : NULL;
 }
 
-struct known_label {
-    struct {
-        const struct text *domain, *name, *detail;
-        uint64_t kind;
-        const struct tracepoint *tracepoint;
-    } key;
-    struct label *label;
-};
+static bool is_label(const void *item, const void *model)
+{
+    const struct label *a = item, *b = model;
+    return a->name == b->name && a->domain == b->domain && a->detail == b->detail && a->kind == b->kind &&
+           a->tracepoint == b->tracepoint;
+}
 
 const struct label *label_like(struct recording *recording, const struct filter *filter,
                                const struct label *model)
 {
-    if (!recording->labels.item_size)
-        recording->labels = MAP_OF(struct known_label);
-    struct known_label *known = map_get(
-        &recording->labels,
-        &(struct known_label){{model->domain, model->name, model->detail, model->kind, model->tracepoint}});
-    if (!known->label) {
-        struct label *label = known->label = pool_get(&recording->pool, sizeof *label);
+    uint64_t key[] = {(uintptr_t)model->domain + model->kind, (uintptr_t)model->name,
+                      (uintptr_t)model->detail, (uintptr_t)model->tracepoint};
+    void **slot = set_slot(&recording->labels, hash_words(key, COUNT_OF(key)), model, is_label);
+    if (!*slot) {
+        struct label *label = *slot = pool_get(&recording->pool, sizeof *label);
         *label = *model;
         label->index = (uint32_t)recording->labels.count - 1;
         label->shown = !filter->domains || globs_choose(filter->domains, *label->domain);
         label->chosen = !filter->task || glob_matches(text_of(filter->task), *label->name);
     }
-    return known->label;
+    return *slot;
 }
 
 const struct label *label_at(struct replay *replay, enum kind kind, const struct text *domain,

@@ -305,7 +305,7 @@ void recording_close(struct recording *recording)
     free(recording->facts.items);
     free(recording->paths.items);
     free(recording->problems.messages.items);
-    map_clear(&recording->labels);
+    set_clear(&recording->labels);
     map_clear(&recording->path_ids);
     pool_clear(&recording->pool);
 }

@@ -43,7 +43,8 @@ struct recording {
     ARRAY(struct file_facts) facts; /* for each file */
     bool one_rank;                  /* it has only the files of one rank of this host */
     struct pool pool;
-    struct map labels, path_ids;
+    struct set labels;
+    struct map path_ids;
     ARRAY(struct path) paths;
     struct problems problems;
     struct symbols *symbols;   /* see symbols_of() */

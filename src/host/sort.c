@@ -1,0 +1,124 @@
+/* Each row stands in by one word of its key. The rows are sorted by that word, and each run of equal ones
+ * then by the next word, until a run is short enough for the comparison function. */
+#include "host/sort.h"
+
+enum { SHORT_RUN = 8, RADIX_RUN = 64, WORD_LIMIT = 32, TEXT_STEP = 7, TEXTS = 2 };
+
+struct proxy {
+    uint64_t word;
+    size_t row;
+};
+
+struct sorting {
+    char *rows;
+    size_t size;
+    struct sort_key (*key_of)(const void *);
+    int (*compare)(const void *, const void *);
+    struct proxy *spare;
+};
+
+static void *row_at(const struct sorting *sorting, size_t row)
+{
+    return sorting->rows + row * sorting->size;
+}
+
+static int compare_proxies(const void *left, const void *right, void *context)
+{
+    const struct sorting *sorting = context;
+    const struct proxy *a = left, *b = right;
+    return sorting->compare(row_at(sorting, a->row), row_at(sorting, b->row));
+}
+
+/* The next bytes, and in the lowest byte how many of them there are. */
+static uint64_t text_word(const struct text *text, size_t offset)
+{
+    uint64_t word = 0, length = MIN(text->length - offset, TEXT_STEP);
+    for (size_t i = 0; i < length; i++)
+        word |= (uint64_t)(unsigned char)text->data[offset + i] << (56 - 8 * i);
+    return word | length;
+}
+
+static void insertion_sort(struct proxy *run, size_t count)
+{
+    for (size_t i = 1, to; i < count; i++) {
+        struct proxy moving = run[i];
+        for (to = i; to && run[to - 1].word > moving.word; to--)
+            run[to] = run[to - 1];
+        run[to] = moving;
+    }
+}
+
+static void radix_sort(struct proxy *run, size_t count, struct proxy *spare)
+{
+    uint64_t varying = 0;
+    for (size_t i = 1; i < count; i++)
+        varying |= run[i].word ^ run[0].word;
+    for (unsigned shift = 0; shift < 64; shift += 8) {
+        if (!(uint8_t)(varying >> shift))
+            continue;
+        size_t starts[257] = {0};
+        for (size_t i = 0; i < count; i++)
+            starts[(uint8_t)(run[i].word >> shift) + 1]++;
+        for (size_t byte = 1; byte < COUNT_OF(starts); byte++)
+            starts[byte] += starts[byte - 1];
+        for (size_t i = 0; i < count; i++)
+            spare[starts[(uint8_t)(run[i].word >> shift)]++] = run[i];
+        memcpy(run, spare, count * sizeof *run);
+    }
+}
+
+/* The keys of the run are equal up to `offset` in that text, after `words` words; word 0 is the number. */
+/* NOLINTNEXTLINE(misc-no-recursion): at most WORD_LIMIT deep */
+static void sort_run(struct sorting *sorting, struct proxy *run, size_t count, unsigned words, unsigned text,
+                     size_t offset)
+{
+    if (count < SHORT_RUN || text == TEXTS || words == WORD_LIMIT) {
+        qsort_r(run, count, sizeof *run, compare_proxies, sorting);
+        return;
+    }
+    for (size_t i = 0; i < count; i++) {
+        struct sort_key key = sorting->key_of(row_at(sorting, run[i].row));
+        run[i].word = words ? text_word(key.texts[text], offset) : key.number;
+    }
+    if (count < RADIX_RUN)
+        insertion_sort(run, count);
+    else
+        radix_sort(run, count, sorting->spare);
+    for (size_t first = 0, end; first < count; first = end) {
+        for (end = first + 1; end < count && run[end].word == run[first].word;)
+            end++;
+        bool goes_on = words && (uint8_t)run[first].word == TEXT_STEP;
+        if (end - first > 1)
+            sort_run(sorting, run + first, end - first, words + 1, text + (words && !goes_on),
+                     goes_on ? offset + TEXT_STEP : 0);
+    }
+}
+
+/* Moves the rows round each cycle of the order, so that they need no second array. */
+static void arrange(const struct sorting *sorting, struct proxy *order, size_t count)
+{
+    void *held = memory_get(sorting->size);
+    for (size_t first = 0; first < count; first++) {
+        if (order[first].row == first)
+            continue;
+        memcpy(held, row_at(sorting, first), sorting->size);
+        for (size_t to = first, from; order[to].row != to; to = from) {
+            from = order[to].row;
+            memcpy(row_at(sorting, to), from == first ? held : row_at(sorting, from), sorting->size);
+            order[to].row = to;
+        }
+    }
+    free(held);
+}
+
+void sort_by_keys(void *rows, size_t count, size_t size, struct sort_key (*key_of)(const void *row),
+                  int (*compare)(const void *, const void *))
+{
+    struct proxy *order = memory_resize(NULL, 2 * count, sizeof *order);
+    struct sorting sorting = {rows, size, key_of, compare, order + count};
+    for (size_t row = 0; row < count; row++)
+        order[row].row = row;
+    sort_run(&sorting, order, count, 0, 0, 0);
+    arrange(&sorting, order, count);
+    free(order);
+}
