@@ -75,8 +75,13 @@ struct process_header {
 };
 
 enum chunk_flag {
-    CHUNK_GENERAL = 1,  /* holds more than compact task records, and samples of its own time */
+    CHUNK_GENERAL = 1,  /* has records that may matter at any time, beyond what the flags below say */
     CHUNK_FOLLOWED = 2, /* another chunk follows in the same block */
+    CHUNK_SYNC = 4,     /* begins or ends waits or holds */
+    CHUNK_IDS = 8,      /* gives ids to tasks, or has metadata for ids, or destroys them */
+    CHUNK_METADATA_BY_ID = 16,
+    CHUNK_OUTER_METADATA = 32, /* has metadata for the task that is open throughout, if there is one */
+    CHUNK_UNCOUNTED = CHUNK_GENERAL | CHUNK_METADATA_BY_ID, /* it may hold anything */
 };
 
 enum { NAMES_THREAD = 0, CHUNK_ALIGNMENT = 8, FIRST_CHUNK = 2432 };

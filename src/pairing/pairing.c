@@ -39,7 +39,7 @@ void pairing_start(struct pairing *pairing)
 
 static struct open_span **bucket_of(const struct pairing *pairing, const struct span_key *key)
 {
-    return &pairing->buckets[hash_bytes(key, sizeof *key, 0) & (pairing->capacity - 1)];
+    return &pairing->buckets[hash_words(key, sizeof *key / sizeof(uint64_t)) & (pairing->capacity - 1)];
 }
 
 static void chain(struct open_span **bucket, struct open_span *open)
@@ -118,6 +118,14 @@ void pairing_release(struct span *span)
 uint64_t pairing_object(const struct span *span)
 {
     return ((const struct open_span *)span)->key.id.d1;
+}
+
+bool pairing_has_loose(const struct pairing_thread *thread, int64_t time)
+{
+    LIST_EACH (link, &thread->loose)
+        if (CONTAINER_OF(link, struct open_span, link)->span.begin <= time)
+            return true;
+    return false;
 }
 
 static void retire(struct pairing *pairing, struct span *span)

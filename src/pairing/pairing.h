@@ -47,6 +47,8 @@ void pairing_feed(struct pairing *pairing, struct pairing_thread *thread, struct
 void pairing_release(struct span *span);
 /* The open overlapped task, region or frame with that id, or NULL. */
 struct span *pairing_find(const struct pairing *pairing, const struct entry *entry);
+/* Whether the thread has an event, a wait or a hold open that began by then. */
+bool pairing_has_loose(const struct pairing_thread *thread, int64_t time);
 /* The address of the sync object that a wait or hold is on. */
 uint64_t pairing_object(const struct span *span);
 

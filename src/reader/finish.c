@@ -18,7 +18,7 @@ static void seal_chunks(struct index *index)
         struct chunk *chunk = header_of(located);
         if (chunk->seal || index_read(index, located, &buffer) != chunk->used)
             continue;
-        chunk->flags = CHUNK_GENERAL;
+        chunk->flags = CHUNK_UNCOUNTED;
         chunk->checksum = chunk_checksum(buffer, chunk->used);
         chunk->seal = chunk_seal(chunk);
         file_write_at(index->descriptor, chunk, sizeof *chunk, located->offset);

@@ -14,7 +14,7 @@ static inline struct chunk *header_of(const struct located_chunk *located)
     return (struct chunk *)located->bytes;
 }
 
-/* Whether it holds only plain tasks and samples, which say nothing about other times or threads. */
+/* Whether it has no records beyond those that its other flags and its counts of tasks account for. */
 static inline bool chunk_is_plain(const struct chunk *chunk)
 {
     return chunk->seal && !(chunk->flags & CHUNK_GENERAL);

@@ -3,6 +3,7 @@
 #include "format/record.h"
 #include "reader/blocks.h"
 #include "reader/tasks.h"
+#include "reader/window.h"
 
 struct cursor {
     struct located_chunk *next, *last_chunk; /* the chunks still to read, `last_chunk` included */
@@ -49,23 +50,6 @@ static void lose_track(struct replay *replay, struct cursor *cursor)
     cursor->at = cursor->end;
 }
 
-/* A chunk after the window need not be read, nor one before it whose tasks all end before it too. */
-static void mark_skippable(const struct replay *replay, struct located_chunk *first,
-                           struct located_chunk *last)
-{
-    uint64_t ending = 0; /* open tasks that are known to end before the window */
-    for (size_t left = (size_t)(last - first) + 1; left--;) {
-        const struct chunk *chunk = header_of(&first[left]);
-        /* Its counts are bounded by its size, which is to be believed only if the file is that long. */
-        bool plain = chunk_is_plain(chunk) && first[left].offset + chunk->used < replay->index.size;
-        bool before = plain && timeline_time(&replay->timeline, chunk->last) < replay->filter->from;
-        first[left].skippable =
-            before ? chunk->opened <= ending
-                   : plain && timeline_time(&replay->timeline, chunk->first) > replay->filter->to;
-        ending = before ? ending - MIN(ending, chunk->opened) + chunk->closed : 0;
-    }
-}
-
 static void skip(struct replay *replay, struct cursor *cursor, const struct chunk *chunk)
 {
     advance(replay, cursor, chunk->last);
@@ -88,7 +72,8 @@ static bool next_chunk(struct replay *replay, struct cursor *cursor)
         lose_track(replay, cursor);
     }
     cursor->sequence = chunk->sequence + 1;
-    if (located->skippable && cursor->current == cursor->thread) {
+    if (located->skippable && cursor->current == cursor->thread &&
+        !window_needs(replay, cursor->thread, chunk, cursor->time)) {
         skip(replay, cursor, chunk);
         return true;
     }
@@ -211,13 +196,13 @@ static struct cursor *new_cursor(struct replay *replay, struct located_chunk *fi
     cursor->thread->lenient = header->flags & PROCESS_FORKED && header_of(first)->tid == header->pid;
     if (replay->filter->threads)
         find_name(replay, cursor);
-    mark_skippable(replay, first, last);
     return cursor;
 }
 
 void merge_threads(struct replay *replay)
 {
     heap queue = {0};
+    window_mark(replay);
     struct located_chunk *chunks = replay->index.chunks.items;
     for (size_t first = 0, count = replay->index.chunks.count, next; first < count; first = next) {
         for (next = first;

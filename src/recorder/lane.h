@@ -6,7 +6,7 @@
  * thread's chunks follow each other in time, and a longjmp out of the handler harms nothing. */
 #pragma once
 
-#include "format/layout.h"
+#include "format/reach.h"
 #include "format/record.h"
 
 struct block {
@@ -53,9 +53,7 @@ static ALWAYS_INLINE bool lane_append(struct lane *lane, const struct event *eve
         if (!size && likely((int64_t)delta >= 0 && now < LOAD(lane_pair_due, RELAXED)) &&
             (forms == FORMS_FIXED || !(size = record_put_long(at, event, delta))) && forms != FORMS_COMPACT) {
             size = record_put_general(at, event, delta, forms == FORMS_FIXED);
-            /* A sample matters only at its own time, so it need not keep a reader from skipping the chunk. */
-            if (event->type != REC_SAMPLE || event->at_ns)
-                lane->flags = CHUNK_GENERAL;
+            lane->flags |= record_reach(event, lane->depth == lane->lowest);
         }
     }
     if (likely(size)) {
@@ -63,10 +61,12 @@ static ALWAYS_INLINE bool lane_append(struct lane *lane, const struct event *eve
         STORE(chunk->used, (uint32_t)(used + size), RELEASE);
         lane->used = used + size;
         lane->time = now;
-        if (event->type == REC_TASK_BEGIN)
+        if (record_opens_task(event)) {
             lane->depth++;
-        else if (event->type == REC_TASK_END && unlikely(--lane->depth < lane->lowest))
+        } else if (event->type == REC_TASK_END && unlikely(--lane->depth < lane->lowest)) {
             lane->lowest = lane->depth;
+            lane->flags &= (uint8_t)~CHUNK_OUTER_METADATA;
+        }
     }
     /* The release is for the thread that seals the lane once this one is gone. */
     STORE(lane->busy, 0, RELEASE);

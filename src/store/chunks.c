@@ -58,7 +58,7 @@ static void seal(struct lane *lane, uint32_t flags)
     if (!chunk)
         return;
     /* A lane that was abandoned in mid-record may not have noted that record. */
-    chunk->flags |= flags | lane->flags | (abandoned ? CHUNK_GENERAL : 0);
+    chunk->flags |= flags | lane->flags | (abandoned ? CHUNK_UNCOUNTED : 0);
     if (!chunk->seal) {
         chunk->closed = (uint32_t)-lane->lowest;
         chunk->opened = (uint32_t)(lane->depth - lane->lowest);

@@ -1,0 +1,68 @@
+"""A window skips the chunks outside it, and reads the same as if it had not."""
+
+import random
+import shutil
+
+import pytest
+from forge import check
+from support import compile_program, export, ittprof
+
+IDS, METADATA, VALUES, SYNC, BY_ID, OVERLAPPED = (1 << bit for bit in range(6))
+GENERAL = 1
+
+
+def record(out, seed, kinds):
+    ittprof("record", "--no-sample", "-o", out, compile_program("phases.c"), seed, kinds)
+    marks = [event["ts"] for event in export(out) if event["ph"] == "B"]
+    return sorted(round(1000 * mark) for mark in marks)
+
+
+def changed_copy(out, name, change):
+    """Calls `change` with the file's bytes and the offset of each thread's chunk."""
+    copy = shutil.copytree(out, out.with_name(name))
+    (file,) = copy.glob("*.events")
+    data = bytearray(file.read_bytes())
+    for at in range(0, len(data), 8):
+        if data[at : at + 8] == b"chnk" + check(bytes(data[at + 8 : at + 48]), at) and any(
+            data[at + 8 : at + 12]
+        ):
+            change(data, at)
+    file.write_bytes(data)
+    return copy
+
+
+def set_flags(data, at, flags):
+    data[at + 52] = flags
+    data[at + 76 : at + 80] = check(bytes(data[at + 48 : at + 76]))
+
+
+@pytest.mark.parametrize(
+    "seed, kinds", enumerate([IDS | METADATA | VALUES, METADATA, SYNC, SYNC | METADATA, IDS | BY_ID, 63])
+)
+def test_skipping_changes_nothing(out, seed, kinds):
+    moments, chance = record(out, seed, kinds), random.Random(seed)
+    whole = changed_copy(out, "whole", lambda data, at: set_flags(data, at, data[at + 52] | GENERAL))
+    commands = [["report", "--json", "--tree"], ["report", "--json", "--by", "key"]]
+    commands += [["export", "-o", "-", "-f", name] for name in ["json", "csv"]]
+    for _ in range(10):
+        first = chance.randrange(len(moments) - 50)
+        window = ["--from", f"{moments[first]}ns", "--to", f"{moments[first + 50]}ns"]
+        for command in commands:
+            ours, plain = (ittprof(*command, folder, *window).stdout.splitlines() for folder in (out, whole))
+            assert sorted(ours) == sorted(plain), (command, window)
+
+
+@pytest.mark.parametrize("options", [[], ["--by", "key"]])
+def test_chunks_with_ids_metadata_and_counters_are_not_read(out, options):
+    """Each chunk that is read shows as damaged."""
+
+    def spoil(data, at):
+        data[at + 80] ^= 0xFF
+
+    moments = record(out, 1, IDS | VALUES | (0 if options else METADATA))
+    spoilt, middle = changed_copy(out, "spoilt", spoil), f"{moments[len(moments) // 2]}ns"
+
+    def chunks_read(*window):
+        return ittprof("report", spoilt, *options, *window, check=False).stdout.count("checksum is wrong")
+
+    assert 0 < chunks_read("--from", middle, "--to", middle) < chunks_read() / 2
