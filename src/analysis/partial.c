@@ -14,6 +14,7 @@ static void merge_problems(struct wire *wire, struct recording *recording)
 {
     struct problems sent = WIRE_GET(wire, struct problems), *problems = &recording->problems;
     problems->lost_events += sent.lost_events;
+    problems->lost_samples += sent.lost_samples;
     problems->stray_ends += sent.stray_ends;
     problems->odd_calls += sent.odd_calls;
     problems->annotations += sent.annotations;

@@ -50,6 +50,8 @@ const char *stop_cause_text(uint32_t cause)
         return "the file size limit (ulimit -f) was reached";
     case STOP_FILE_GONE:
         return "the file was removed or is out of reach";
+    case STOP_SECCOMP:
+        return "the program's seccomp filter forbids the system calls that it takes";
     default:
         return strerror((int)cause);
     }

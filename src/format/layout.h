@@ -30,7 +30,7 @@ struct file_start {
 };
 
 /* Why recording stopped: an errno value, or one of these. */
-enum stop_cause { STOP_MAX_SIZE = 1000, STOP_DISK_RESERVE, STOP_FILE_LIMIT, STOP_FILE_GONE };
+enum stop_cause { STOP_MAX_SIZE = 1000, STOP_DISK_RESERVE, STOP_FILE_LIMIT, STOP_FILE_GONE, STOP_SECCOMP };
 
 struct run_header {
     struct file_start start;
@@ -44,11 +44,12 @@ struct run_header {
 };
 
 enum tally {
-    TALLY_LOST,        /* events that there was no room for */
-    TALLY_ODD,         /* calls with NULL or senseless arguments */
-    TALLY_ANNOTATIONS, /* calls that are meant for other tools */
-    TALLY_KINDS = 8,   /* a cache line */
-    TALLY_ROWS = 32,   /* threads spread over the rows, which add up */
+    TALLY_LOST,         /* events that there was no room for */
+    TALLY_ODD,          /* calls with NULL or senseless arguments */
+    TALLY_ANNOTATIONS,  /* calls that are meant for other tools */
+    TALLY_LOST_SAMPLES, /* of CPU time, blocks and touches */
+    TALLY_KINDS = 8,    /* a cache line */
+    TALLY_ROWS = 32,    /* threads spread over the rows, which add up */
 };
 
 enum process_flag { PROCESS_FORKED = 1 };

@@ -241,6 +241,7 @@ void index_add_tallies(const struct index *index)
     struct problems *problems = &index->recording->problems;
     for (size_t row = 0; row < TALLY_ROWS; row++) {
         problems->lost_events += header->tallies[row][TALLY_LOST];
+        problems->lost_samples += header->tallies[row][TALLY_LOST_SAMPLES];
         problems->odd_calls += header->tallies[row][TALLY_ODD];
         problems->annotations += header->tallies[row][TALLY_ANNOTATIONS];
     }

@@ -15,7 +15,7 @@ struct path {
 };
 
 struct problems {
-    uint64_t lost_events, stray_ends, odd_calls, annotations;
+    uint64_t lost_events, lost_samples, stray_ends, odd_calls, annotations;
     uint32_t stop_cause; /* of a process that stopped recording, or 0 */
     bool damaged;        /* something that was recorded could not be read */
     ARRAY(const struct text *) messages;
