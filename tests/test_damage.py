@@ -6,7 +6,7 @@ import shutil
 import struct
 
 import pytest
-from forge import two_processes
+from forge import Process, two_processes
 from support import BUILD, ROOT, compile_program, counts, ittprof, play, report, run
 
 THREADS, TASKS = 3, 3000
@@ -91,6 +91,20 @@ def test_damage_before_a_vast_hole_is_read_quickly(whole):
     assert names_the_damage(report(file.parent), file)
 
 
+def each_record(folder, kinds):
+    """A file in which a task and a call path are followed by two records of each of those types."""
+    process = Process()
+    process.begin("step")
+    fields = {
+        "domain": process.string("app", 1),
+        "name": process.string("step"),
+        "value": process.path("main f"),
+    }
+    for index, kind in enumerate(2 * kinds):
+        process.add(kind, **fields, address=4096 << index % 2, size=4096, d1=1 + index % 2, o1=2 - index % 2)
+    return next(process.write(folder).glob("*.events"))
+
+
 @pytest.mark.unsanitized  # it has a build of its own
 def test_fuzz(tmp_path, request):
     build, corpus = BUILD / "fuzz", tmp_path / "corpus"
@@ -122,6 +136,8 @@ def test_fuzz(tmp_path, request):
         (file,) = (tmp_path / scenario).glob("*.events")
         shutil.copy(file, corpus / scenario)
     shutil.copy(next(two_processes(tmp_path / "samples").glob("*-10-0.events")), corpus / "samples")
+    for name, kinds in {"memory": range(160, 166), "xpti": range(180, 194)}.items():
+        shutil.copy(each_record(tmp_path / name, list(kinds)), corpus / name)
     runs = 300000 if request.config.getoption("--full") else 8000
     limits = [
         "-seed=1",

@@ -34,7 +34,9 @@ static void read_as_report(const char *folder, const struct filter *filter)
     struct recording recording;
     struct summary summary;
     if (recording_open(&recording, folder)) {
-        summary_make(&summary, &recording, filter, true);
+        summary_start(&summary, &recording, filter, true);
+        summary_read(&summary, 0, recording.files.count);
+        summary_finish(&summary);
         summary_free(&summary);
     }
     recording_close(&recording);
