@@ -4,8 +4,8 @@ import random
 import shutil
 
 import pytest
-from forge import check
-from support import compile_program, export, ittprof
+from forge import Process, check
+from support import compile_program, export, ittprof, report
 
 IDS, METADATA, VALUES, SYNC, BY_ID, OVERLAPPED = (1 << bit for bit in range(6))
 GENERAL = 1
@@ -66,3 +66,22 @@ def test_chunks_with_ids_metadata_and_counters_are_not_read(out, options):
         return ittprof("report", spoilt, *options, *window, check=False).stdout.count("checksum is wrong")
 
     assert 0 < chunks_read("--from", middle, "--to", middle) < chunks_read() / 2
+
+
+@pytest.mark.parametrize(
+    "hide", [["--from", "2.5ms", "--to", "4.5ms"], ["--task", "step"], ["--thread", "11"]]
+)
+def test_a_counter_keeps_the_context_that_a_filter_hides(out, hide):
+    process = Process()
+    shown, other = ({"name": process.string(name), "variant": 1} for name in ["shown", "other"])
+    process.add(79, value=1, data=b"\5bytes\0", **shown)
+    process.add(79, value=1, data=b"\5items\0", **other)
+    process.tid = 11
+    process.begin("step")
+    process.add(67, value=7, serial=1, **shown)
+    process.end()
+    process.tid = 10
+    process.add(79, value=1, data=b"\3disk\0", **shown)
+    (row,) = report(process.write(out), *hide)["counters"]
+    assert (row["name"], row["last"], row["context"]) == ("shown", 7, {"units": "bytes", "device": "disk"})
+    assert "bytes" in ittprof("export", out, "-f", "json", "-o", "-", *hide).stdout

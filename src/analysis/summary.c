@@ -307,14 +307,6 @@ void summary_finish(struct summary *summary)
     ARRAY_SORT(summary->openmp, compare_regions);
 }
 
-void summary_make(struct summary *summary, struct recording *recording, const struct filter *filter,
-                  bool tree)
-{
-    summary_start(summary, recording, filter, tree);
-    summary_read(summary, 0, recording->files.count);
-    summary_finish(summary);
-}
-
 void summary_free(struct summary *summary)
 {
     ARRAY_EACH (row, summary->processes)

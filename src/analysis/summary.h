@@ -87,9 +87,6 @@ void summary_start(struct summary *summary, struct recording *recording, const s
 /* As recording_read_files(). */
 bool summary_read(struct summary *summary, size_t first, size_t end);
 void summary_finish(struct summary *summary);
-/* All three, in this process. */
-void summary_make(struct summary *summary, struct recording *recording, const struct filter *filter,
-                  bool tree);
 void summary_free(struct summary *summary);
 
 /* The share of the team's time that went to waiting at barriers, in percent. */

@@ -1,5 +1,6 @@
 /* Turns one decoded record into an entry, and does what its action says. */
 #include "reader/clients.h"
+#include "reader/contexts.h"
 #include "reader/openmp.h"
 #include "reader/tasks.h"
 #include "reader/xpti.h"
@@ -273,11 +274,23 @@ static void act(struct replay *replay, struct stack *thread, struct stack **curr
     }
 }
 
+static void deliver(struct replay *replay, const struct stack *stack, const struct entry *entry)
+{
+    const struct filter *filter = replay->filter;
+    enum action action = event_info(entry->event)->action;
+    bool shown = entry->selected && stack->shown && entry->time >= filter->from &&
+                 entry->time <= filter->to &&
+                 (!filter->domains || label_for(replay, KIND_NONE, entry->domain, &no_text, NULL)->shown);
+    if ((action == DO_COUNTER || action == DO_CONTEXT) && filter_is_set(filter))
+        contexts_take(replay, entry, &stack->track, shown);
+    if (shown)
+        replay->visitor->entry(replay->visitor->context, entry, &stack->track);
+}
+
 void entries_take(struct replay *replay, struct stack *thread, struct stack **current, struct event *event,
                   int64_t time)
 {
     const struct timeline *timeline = &replay->timeline;
-    const struct filter *filter = replay->filter;
     const struct stack *stack = *current;
     if (event->at_ns || event->at)
         time =
@@ -302,10 +315,8 @@ void entries_take(struct replay *replay, struct stack *thread, struct stack **cu
     replay->calling = thread;
     clients_take(replay, &entry, event, scratch);
     act(replay, thread, current, &entry);
-    if (replay->visitor->entry && entry.selected && stack->shown && time >= filter->from &&
-        time <= filter->to &&
-        (!filter->domains || label_for(replay, KIND_NONE, entry.domain, &no_text, NULL)->shown))
-        replay->visitor->entry(replay->visitor->context, &entry, &stack->track);
+    if (replay->visitor->entry)
+        deliver(replay, stack, &entry);
     if (entry.closed)
         pairing_release(entry.closed);
 }
@@ -340,8 +351,8 @@ void entries_finish(struct replay *replay)
 
     MAP_EACH (struct early_data, early, &replay->early_data)
         attributes_free(&early->attributes);
-    struct map *maps[] = {&replay->tracks, &replay->task_ids, &replay->early_data, &replay->groups,
-                          &replay->better_names};
+    struct map *maps[] = {&replay->tracks, &replay->task_ids,     &replay->early_data,
+                          &replay->groups, &replay->better_names, &replay->contexts};
     for (size_t i = 0; i < COUNT_OF(maps); i++)
         map_clear(maps[i]);
     free(replay->overlapping.items);

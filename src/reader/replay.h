@@ -53,6 +53,7 @@ struct replay {
     struct map task_ids;             /* where open tasks are, by id */
     struct map early_data;           /* metadata for ids whose tasks have yet to begin */
     struct map groups, better_names; /* of clients.c */
+    struct map contexts;             /* of contexts.c */
     struct pairing pairing;
     struct code_map code;
     struct calls calls;
