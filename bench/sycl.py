@@ -38,7 +38,7 @@ def tracepoint_rows(scratch: Path) -> Iterator[Row]:
 
 def submission_rows(scratch: Path) -> Iterator[Row]:
     sycl, program, folder = package("sycl"), scratch / "sycl", scratch / "out"
-    source = ROOT / "tests/programs/clients/sycl.cpp"
+    source, peak = ROOT / "tests/programs/clients/sycl.cpp", scratch / "peak"
     run([sycl / "bin/icpx", "-fsycl", "-O2", source, f"-Wl,-rpath,{sycl}/lib", "-o", program])
     # On one processor, the device's threads add least noise.
     pinned = ["taskset", "-c", min(os.sched_getaffinity(0))]
@@ -47,11 +47,13 @@ def submission_rows(scratch: Path) -> Iterator[Row]:
     for options in "system", "builtin", "system --xpti-detail", "builtin --xpti-detail":
         ways[options] = [*record, "--xpti", *options.split()]
     times: dict[str, list[float]] = {way: [] for way in ways}
-    sizes = {}
+    sizes, peaks = {}, {}
     for _ in range(3):
         for way, prefix in ways.items():
             fresh(folder)
-            times[way].append(run([*pinned, *prefix, program, SUBMISSIONS]).number("ns_per_submit"))
+            command = [*pinned, *prefix, "/usr/bin/time", "-f", "%M", "-o", peak, program, SUBMISSIONS]
+            times[way].append(run(command).number("ns_per_submit"))
+            peaks[way] = int(peak.read_text()) * 1024
             if prefix:
                 counts = [row["count"] for row in report(folder)["tasks"] if row["name"] == "Tiny"]
                 assert counts == [SUBMISSIONS + 1] * (3 if "detail" in way else 2)
@@ -61,6 +63,9 @@ def submission_rows(scratch: Path) -> Iterator[Row]:
             f"a SYCL submission, --xpti {way}", min(times[way]), "ns", min(times["untraced"]), "untraced"
         )
         yield Row(f"its records, --xpti {way}", size, "bytes")
+        yield Row(
+            f"the memory that it keeps, --xpti {way}", (peaks[way] - peaks["untraced"]) / SUBMISSIONS, "bytes"
+        )
 
 
 def measure(scratch: Path) -> Iterator[Row]:
