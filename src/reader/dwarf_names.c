@@ -113,9 +113,31 @@ static const struct text *qualified_name(struct search *search, Dwarf_Die *decla
     return pool_format(search->pool, "%s%s", prefix, name);
 }
 
+/* Before version 17, clang names the bodies of OpenMP constructs alike in every file. */
+static bool is_outlined(Dwarf_Die *function)
+{
+    const char *name = string_of(function, DW_AT_name);
+    return name && strncmp(name, ".omp_outlined.", strlen(".omp_outlined.")) == 0;
+}
+
+static const struct text *outlined_name(struct search *search, Dwarf_Die *function)
+{
+    /* dwarf_decl_file() takes DWARF 5's file 0, the unit's own, for none. */
+    Dwarf_Attribute attribute;
+    Dwarf_Word index = 0;
+    dwarf_formudata(dwarf_attr_integrate(function, DW_AT_decl_file, &attribute), &index);
+    const char *file = dwarf_filesrc(search->files, index, NULL, NULL);
+    int line;
+    return file && dwarf_decl_line(function, &line) == 0
+               ? pool_format(search->pool, "omp_outlined (%s:%d)", basename(file), line)
+               : NULL;
+}
+
 /* NULL if it has none. */
 static const struct text *function_name(struct search *search, Dwarf_Die *function)
 {
+    if (is_outlined(function))
+        return outlined_name(search, function);
     const struct text *linked = linked_name(search, function);
     if (linked)
         return linked;
@@ -137,7 +159,8 @@ static const struct text *function_name(struct search *search, Dwarf_Die *functi
 
 static void add_inlined(struct search *search, struct wanted *wanted, Dwarf_Die *call)
 {
-    const struct text *function = function_name(search, call);
+    /* The body of an OpenMP construct is inlined into a wrapper, which stands for both. */
+    const struct text *function = is_outlined(call) ? NULL : function_name(search, call);
     if (!function)
         return;
     const char *file = dwarf_filesrc(search->files, number_of(call, DW_AT_call_file), NULL, NULL);

@@ -170,6 +170,8 @@ static void name_functions(struct origin *origin, Elf *code, const struct candid
         uint64_t start = name ? 0 : function_start(index, header.sh_addr, wanted->address);
         if (!name && !wanted->function && !before.size && before.start >= start)
             name = before.name; /* assembly code often gives no size */
+        if (name && *name == '.' && wanted->function)
+            name = NULL; /* a compiler's own symbol says less than DWARF */
         if (name)
             wanted->function = name == last ? wanted[-1].function : plain_name(pool, name);
         else if (!wanted->function && start && origin->key.kind == ORIGIN_CODE)
