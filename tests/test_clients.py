@@ -92,13 +92,13 @@ def test_openmp_imbalance(out):
     assert region["imbalance_percent"] == pytest.approx(
         50 * region["barrier_wait_ns"] / region["total_ns"], abs=0.1
     )
-    assert re.search(r"OpenMP regions\n.*\n.*% +main \(imbalance.c:\d+\)", ittprof("report", out).stdout)
+    assert re.search(r"OpenMP regions\n.*\n.*% .* main \(imbalance.c:\d+\)", ittprof("report", out).stdout)
 
 
 def test_openmp_from_gcc(out):
     program = compile_program("clients/omp.c", "-fopenmp", itt=None)
     (region,) = client("record", out, [program], env={"LD_PRELOAD": "libomp.so.5"}).report["openmp"]
-    assert (region["name"], region["count"]) == ("unknown (unknown:0)", 10)
+    assert (region["name"], region["count"]) == ("[unknown place]", 10)
 
 
 def test_clang_14_on_libomp_13(mode, out):

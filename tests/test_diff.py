@@ -339,7 +339,7 @@ def test_openmp_regions_match_when_lines_move(compare):
         for construct in (f"parallel:2@/a/x.c:{line}:1", f"barrier@/a/x.c:{line}"):
             for kind in (42, 43):
                 forged.add(kind, domain=forged.string(f"main$omp${construct}", 1))
-    assert verdicts(compare(*runs)) == {"main (x.c:14)": "noise", "barrier in main (x.c:14)": "noise"}
+    assert verdicts(compare(*runs)) == {"main (x.c:14)": "noise", "up to barrier in main (x.c:14)": "noise"}
 
 
 def test_waits_are_shown_and_fail_nothing(compare):

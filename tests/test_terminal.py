@@ -209,6 +209,27 @@ def test_a_deep_tree_says_how_deep(awkward):
     assert len({row.index("main") for row in rows if re.search(r"\d main", row)}) == 1
 
 
+def test_the_heading_has_the_length_of_the_run(out):
+    for pid, seconds in (10, 3), (11, 2):
+        process = Process(pid)
+        process.begin("step")
+        process.now += seconds * 10**9
+        process.end()
+        process.write(out)
+    for jobs in 1, 2:
+        assert ittprof("report", out, "-j", jobs).stdout.startswith(
+            f"{out}: 2 processes, 2 threads, 3.00 s\n"
+        )
+
+
+def test_mere_callers_are_listed_on_request(out):
+    process = Process()
+    process.sample("trunk leaf", 1000)
+    process.write(out)
+    short, whole = (ittprof("report", out, *top).stdout for top in ([], ["--top", "0"]))
+    assert "leaf" in short and "trunk" not in short and "and 1 more" in short and "trunk" in whole
+
+
 def test_long_times_have_large_units(out):
     process = Process()
     for name, seconds in (("a", 999), ("b", 1500), ("c", 90_000)):

@@ -12,6 +12,7 @@ from browser import Browser
 from folded import folded
 from forge import REAL, Process
 from support import TESTS, collect, compile_program, ittprof, package, play, report
+from test_openmp import Team
 from test_sycl import client as sycl_client
 from view_support import LINK, MS, NO_DISPLAY, contents, crowd, stacks, training, view
 
@@ -53,6 +54,13 @@ def test_opens_on_the_answer(browser, out):
     assert table(browser, "counters") == [["queue", "3", "7", "4", "18,446,744,073,709,551,615"]]
     assert table(browser, "waits")[0][:4] == ["0x40", "", "1.00 ms", "1"]
     assert len(browser.each("#threads .strip path")) == 6  # CPU, all tasks, each of three, and waits
+
+
+def test_opens_on_an_uneven_region(browser, out):
+    browser.open(view(Team().region("even", 100, 2).region("uneven", 900, 540).write(out)))
+    first, second = browser.each(".answer")
+    assert first.startswith("uneven (x.c:9) took 900 ms") and "barrier" not in text(browser, "#answer")
+    assert second == "The threads of uneven (x.c:9) waited for each other for 30.0% of their time."
 
 
 def test_the_flame_follows_task_metric_and_direction(browser, out):

@@ -81,10 +81,7 @@ static void sort_rows(diff_rows *rows)
 /* How long a thread waits is up to the others, whose work has rows of its own. */
 static bool is_wait(const struct label *label)
 {
-    struct openmp_place place;
-    return label->kind == KIND_WAIT ||
-           (label->kind == KIND_FRAME && openmp_parse_frame(label->domain, &place) &&
-            !text_equal(place.construct, TEXT("parallel")));
+    return label->kind == KIND_WAIT || (label->kind == KIND_FRAME && openmp_is_stretch(label->domain));
 }
 
 static void compare_spans(struct diff *diff)

@@ -4,7 +4,7 @@
 
 #include "reader/openmp.h"
 
-enum round { BY_ID, BY_FILE, BY_FILE_NAME, ROUNDS };
+enum round { BY_ID, BY_FILE, BY_FILE_NAME, BY_FUNCTION, ROUNDS };
 
 struct candidate {
     struct match_key {
@@ -59,14 +59,27 @@ static uint32_t *no_matches(size_t count)
 
 static uint64_t file_key(struct pool *pool, struct text file, enum round round)
 {
+    if (round == BY_FUNCTION)
+        return 0;
     const char *slash = round == BY_FILE_NAME ? memrchr(file.data, '/', file.length) : NULL;
     if (slash)
         file = (struct text){slash + 1, (size_t)(file.data + file.length - slash - 1)};
     return (uintptr_t)pool_intern(pool, file);
 }
 
+/* A wait's type takes the place of a frame's construct. */
+static bool find_openmp_place(const struct label *label, struct openmp_place *place)
+{
+    if (label->kind == KIND_FRAME)
+        return openmp_parse_frame(label->domain, place);
+    if (label->kind != KIND_WAIT || !openmp_parse_name(label->name, place))
+        return false;
+    place->construct = *label->domain;
+    return true;
+}
+
 /* `shared` says that the label's texts are in `pool` already. After the first round only spans with a place
- * in the source take part: tracepoints, and OpenMP's regions, whose names hold their lines. */
+ * in the source take part: tracepoints, and OpenMP's regions and waits, whose names hold their lines. */
 static void add_span(candidates *list, struct pool *pool, bool shared, const struct label *label,
                      size_t index, enum round round)
 {
@@ -74,8 +87,10 @@ static void add_span(candidates *list, struct pool *pool, bool shared, const str
     struct candidate candidate = {{label->domain, label->name, site ? site->id : 0, label->kind},
                                   (uint32_t)index};
     struct openmp_place place;
+    if (round == BY_FUNCTION && site)
+        return;
     if (round != BY_ID && !site) {
-        if (label->kind != KIND_FRAME || !openmp_parse_frame(label->domain, &place))
+        if (!find_openmp_place(label, &place))
             return;
         candidate.key.group = pool_intern(pool, place.construct);
         candidate.key.name = pool_intern(pool, place.function);
@@ -118,9 +133,16 @@ uint32_t *match_spans(struct diff_side *old, struct diff_side *new)
 static void add_function(candidates *list, struct pool *pool, const struct place *place, size_t index,
                          bool by_module)
 {
-    *ARRAY_ADD(*list) = (struct candidate){
+    struct candidate candidate = {
         {by_module ? pool_intern(pool, *place->module) : NULL, pool_intern(pool, *place->function)},
         (uint32_t)index};
+    struct openmp_place body; /* of an OpenMP construct, which is named by a line that may have moved */
+    if (!by_module && openmp_parse_name(place->function, &body)) {
+        candidate.key.name = pool_intern(pool, body.function);
+        candidate.key.place = file_key(pool, body.file, BY_FILE);
+        candidate.line = (uint32_t)body.line;
+    }
+    *ARRAY_ADD(*list) = candidate;
 }
 
 /* A program or a library may have another name in the new build, as with a version in it. */
@@ -137,6 +159,10 @@ uint32_t *match_functions(struct diff_side *old, struct diff_side *new)
         for (size_t i = 0; i < new->functions.count; i++)
             if (matches[i] == NO_MATCH)
                 add_function(&after, pool, new->functions.items[i].place, i, by_module);
+        if (!by_module) {
+            ARRAY_SORT(before, compare_lines);
+            ARRAY_SORT(after, compare_lines);
+        }
         pair_up(&before, &after, matches, taken);
     }
     free(taken);

@@ -211,6 +211,8 @@ static void merge_spans(struct merger *merger)
         row->count += sent.count;
         row->total += sent.total;
         row->barrier_wait += sent.barrier_wait;
+        row->iterations += sent.iterations;
+        row->schedules |= sent.schedules;
     }
 }
 

@@ -55,8 +55,8 @@ static ALWAYS_INLINE void add_span(struct totals *totals, const struct span *spa
     totals->self += self;
 }
 
-/* libomp reports a region after its barriers, on the same thread. */
-static void take_frame(struct summary *summary, const struct span *span, struct thread_row *thread)
+/* A region that the window clips keeps its imbalance, since libomp does not say when the threads waited. */
+static void take_frame(struct summary *summary, const struct span *span, const struct track *track)
 {
     struct openmp_place place;
     if (!openmp_parse_frame(span->domain, &place) || !text_equal(place.construct, TEXT("parallel")))
@@ -66,10 +66,13 @@ static void take_frame(struct summary *summary, const struct span *span, struct 
     row->threads = place.threads;
     row->count++;
     row->total += duration;
-    if (thread) {
-        row->barrier_wait += MIN(thread->barrier_wait, duration * place.threads);
-        thread->barrier_wait = 0;
-    }
+    if (!track || !track->openmp.complete)
+        return;
+    const struct openmp_region *region = &track->openmp;
+    unsigned __int128 wait = (unsigned __int128)region->barrier_wait * duration / MAX(region->duration, 1);
+    row->barrier_wait += (uint64_t)MIN(wait, duration * place.threads);
+    row->iterations += region->iterations;
+    row->schedules |= region->schedules;
 }
 
 static NOINLINE void take_other_span(struct summary *summary, const struct span *span,
@@ -79,7 +82,7 @@ static NOINLINE void take_other_span(struct summary *summary, const struct span 
     if (span->kind == KIND_WAIT && thread)
         thread->waiting += (uint64_t)(span->end - span->begin);
     else if (span->kind == KIND_FRAME)
-        take_frame(summary, span, thread);
+        take_frame(summary, span, track);
 }
 
 static void take_span(void *context, const struct span *span, const struct track *track)
@@ -113,10 +116,8 @@ static void take_span(void *context, const struct span *span, const struct track
 static void take_entry(void *context, const struct entry *entry, const struct track *track)
 {
     struct summary *summary = context;
-    struct openmp_imbalance imbalance;
-    if (openmp_imbalance(entry, &imbalance))
-        thread_of(summary, track)->barrier_wait += imbalance.wait;
-    else
+    (void)track;
+    if (!openmp_is_metadata(entry))
         values_take(&summary->values, entry);
 }
 
@@ -133,10 +134,11 @@ static void take_track(void *context, const struct process *process, const struc
 {
     struct summary *summary = context;
     struct thread_row *row = thread_of(summary, track);
-    (void)process;
+    struct process_row *latest = &summary->processes.items[summary->processes.count - 1];
+    latest->process.end = process->end;
     row->tid = track->tid;
     row->name = track->name;
-    *ARRAY_ADD(summary->processes.items[summary->processes.count - 1].threads) = *row;
+    *ARRAY_ADD(latest->threads) = *row;
 }
 
 static void take_code(void *context, const struct process *process, const struct code_range *range)

@@ -24,7 +24,6 @@ struct thread_row {
     const struct text *name;
     uint64_t tasks, busy, waiting; /* `busy` is time inside tasks */
     uint64_t cpu;                  /* as sampled */
-    uint64_t barrier_wait;         /* of the OpenMP region that is under way */
 };
 
 struct process_row {
@@ -43,6 +42,8 @@ struct openmp_row {
     const struct label *key;
     uint64_t threads, count, total;
     uint64_t barrier_wait; /* over all threads of the team */
+    uint64_t iterations;
+    uint32_t schedules;
 };
 
 struct code_row {

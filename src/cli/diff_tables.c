@@ -78,7 +78,7 @@ static void print_spans(const struct comparison *comparison, struct output *outp
 {
     struct table table = {"Tasks, by total time", COLUMNS(CHANGE_COLUMNS, "~count", "<name")};
     ARRAY_EACH (row, comparison->diff.spans) {
-        if (!next_row(&table, comparison))
+        if (report_is_clutter(row->label) || !next_row(&table, comparison))
             continue;
         uint64_t old = row->spans[OLD] ? row->spans[OLD]->durations.count : 0,
                  new = row->spans[NEW] ? row->spans[NEW]->durations.count : 0;

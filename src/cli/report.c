@@ -3,7 +3,7 @@
 static bool is_empty(const struct summary *summary)
 {
     return !summary->spans.count && !summary->sync.count && !summary->values.rows.count &&
-           !summary->code.count;
+           (!summary->code.count || filter_is_set(summary->filter)); /* which lets all code through */
 }
 
 static const char *why_empty(const struct report *report)
@@ -19,6 +19,9 @@ static const char *why_empty(const struct report *report)
                "report through XPTI (docs/xpti.md); GCC's OpenMP "
                "does not, so try LD_PRELOAD=libomp.so.5; a static or setuid program, or one started with a "
                "cleared environment, cannot load a collector. docs/itt.md lists the known libraries";
+    if (report->filter.task)
+        return "nothing matches the filters; --task takes a whole name without its [domain], or a glob "
+               "such as '*solve*'";
     if (filter_is_set(&report->filter))
         return sampled ? "none matches the filters" : "nothing matches the filters; try without them";
     if (recording->started_paused && !sampled)

@@ -36,6 +36,8 @@ void report_json_problems(struct json *json, const struct problems *problems);
 
 /* Counts one more row, and says whether it is to be shown. */
 bool report_next_row(struct table *table, const struct report *report);
+/* Spans of libomp that only JSON lists, because other rows say the same. */
+bool report_is_clutter(const struct label *label);
 void report_add_label(struct table *table, const struct label *label, size_t depth);
 
 /* The parts that come from samples. */

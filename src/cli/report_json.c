@@ -138,6 +138,8 @@ static void write_region(struct json *json, const struct openmp_row *row)
     json_unsigned(json, "total_ns", row->total);
     json_unsigned(json, "barrier_wait_ns", row->barrier_wait);
     json_real(json, "imbalance_percent", (double)(uint64_t)(10 * openmp_imbalance_percent(row) + 0.5) / 10);
+    json_unsigned(json, "iterations", row->iterations);
+    json_text(json, "schedule", openmp_schedules((char[SCHEDULES_ROOM]){0}, row->schedules));
 }
 
 static void write_code(struct json *json, const struct code_row *row)

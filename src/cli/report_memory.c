@@ -126,10 +126,10 @@ void report_memory_tables(const struct report *report, struct output *output)
     if (!memory_use_make(&use, &report->summary.profile))
         return;
     print_processes(report, &use, output);
+    print_tasks(report, &use, output);
     print_sites(report, &use, "Allocated", OF_ALLOCATED, output);
     print_sites(report, &use, "Held at the peak", OF_PEAK, output);
     print_sites(report, &use, "Leaked: still held at the end", OF_LEAKED, output);
-    print_tasks(report, &use, output);
     print_objects(report, &use, output);
     print_findings(report, &use, output);
     memory_use_free(&use);

@@ -32,7 +32,8 @@ static void print_flat(const struct report *report, const struct context *contex
                                 : COLUMNS("self", "%", "total", "~~%", "~<module", "<function")};
     place_rows rows = context_flat(context);
     ARRAY_EACH (row, rows) {
-        if (!report_next_row(&table, report))
+        /* Mere callers would fill a short table with zeros. */
+        if (!report_next_row(&table, report) || (report->top && row->weight.self == 0))
             continue;
         add_weight(&table, report, row->weight.self);
         add_weight(&table, report, row->weight.total);

@@ -9,6 +9,12 @@ bool report_next_row(struct table *table, const struct report *report)
     return ++table->rows <= report->top || !report->top;
 }
 
+bool report_is_clutter(const struct label *label)
+{
+    return label->kind == KIND_FRAME ? openmp_is_stretch(label->domain)
+                                     : label->kind == KIND_EVENT && openmp_is_greeting(label->name);
+}
+
 void report_add_label(struct table *table, const struct label *label, size_t depth)
 {
     const struct tracepoint *site = label->tracepoint;
@@ -48,7 +54,8 @@ static void print_spans(struct report *report, struct output *output)
     struct table table = {
         "Tasks", COLUMNS("total", "self", "count", "~~~~min", "~median", "~~p99", "~~~max", "<name")};
     ARRAY_EACH (row, report->summary.spans) {
-        if (has_own_table(report, row->label) || !report_next_row(&table, report))
+        if (has_own_table(report, row->label) || report_is_clutter(row->label) ||
+            !report_next_row(&table, report))
             continue;
         struct durations *durations = &row->durations;
         uint64_t times[] = {durations->min, durations_percentile(durations, 50),
@@ -76,8 +83,8 @@ static void print_tree(const struct report *report, struct output *output)
 
 static void print_openmp(const struct report *report, struct output *output)
 {
-    struct table table = {"OpenMP regions",
-                          COLUMNS("total", "count", "~threads", "~~barrier wait", "imbalance", "<region")};
+    struct table table = {"OpenMP regions", COLUMNS("total", "count", "~threads", "~~barrier wait",
+                                                    "imbalance", "~~~iterations", "~~<schedule", "<region")};
     ARRAY_EACH (row, report->summary.openmp) {
         if (!report_next_row(&table, report))
             continue;
@@ -86,6 +93,9 @@ static void print_openmp(const struct report *report, struct output *output)
         table_number(&table, show_count(row->threads));
         table_number(&table, show_time(row->barrier_wait));
         table_number(&table, show_percent(openmp_imbalance_percent(row)));
+        table_number(&table, row->schedules ? show_count(row->iterations / row->count) : (struct shown){"-"});
+        table_text(&table,
+                   row->schedules ? openmp_schedules((char[SCHEDULES_ROOM]){0}, row->schedules) : TEXT("-"));
         table_text(&table, *row->key->name);
     }
     table_print(&table, output);
@@ -222,13 +232,18 @@ static void print_threads(const struct report *report, struct output *output)
 static void print_heading(const struct summary *summary, struct output *output)
 {
     size_t threads = 0, running = 0, processes = summary->processes.count;
+    int64_t end = 0;
     ARRAY_EACH (row, summary->processes) {
+        end = MAX(end, row->process.end);
         threads += row->threads.count;
         running += row->process.live;
     }
-    print_line(output, "%s: %s process%s, %s thread%s%s", summary->recording->folder,
+    /* Filters let the reader skip records, and the last may be among them. */
+    bool timed = end && !filter_is_set(summary->filter);
+    print_line(output, "%s: %s process%s, %s thread%s%s%s%s", summary->recording->folder,
                show_count(processes).text, processes == 1 ? "" : "es", show_count(threads).text,
-               threads == 1 ? "" : "s", running ? ", still running" : "");
+               threads == 1 ? "" : "s", timed ? ", " : "", timed ? show_time((uint64_t)end).text : "",
+               running ? ", still running" : "");
 }
 
 static void print_notes(const struct summary *summary, struct output *output)
@@ -247,13 +262,18 @@ static void print_notes(const struct summary *summary, struct output *output)
         {problems->odd_calls, "Calls with NULL or odd arguments"},
         {summary->code.count, "JIT methods and modules, listed by --json"},
     };
-    bool any = problems->messages.count;
+    bool lacks_workers = summary->filter->task && summary->openmp.count,
+         any = problems->messages.count || lacks_workers;
     for (size_t i = 0; i < COUNT_OF(notes); i++)
         any |= notes[i].count > 0;
     if (any)
         print_title(output, "Notes");
     ARRAY_EACH (message, problems->messages)
         print_styled(output, STYLE_WARNING, "  %s", (*message)->data);
+    if (lacks_workers)
+        print_line(output,
+                   "  With --task, samples count only on threads that are in such a task. OpenMP's regions "
+                   "are not tasks, and its workers are not in the task that starts them");
     for (size_t i = 0; i < COUNT_OF(notes); i++)
         if (notes[i].count)
             print_styled(output, i ? STYLE_PLAIN : STYLE_BAD, "  %s: %s", notes[i].what,
@@ -269,12 +289,12 @@ void report_tables(struct report *report, struct output *output)
         print_tree(report, output);
     else
         print_spans(report, output);
-    report_profile_tables(report, output);
-    report_ranks_tables(report, output);
-    report_memory_tables(report, output);
     report_xpti_tables(report, output);
     print_openmp(report, output);
     print_sync(report, output);
+    report_memory_tables(report, output);
+    report_profile_tables(report, output);
+    report_ranks_tables(report, output);
     print_values(report, output);
     print_threads(report, output);
     print_notes(&report->summary, output);

@@ -45,6 +45,8 @@ void clients_take(struct replay *replay, struct entry *entry, struct event *even
                                       ticks.reduction};
         event->data.data = memcpy(scratch, &ns, sizeof ns);
     }
+    if (event->type == REC_METADATA || event_info(event)->kind == KIND_FRAME)
+        openmp_follow(&replay->calling->track.openmp, entry);
 }
 
 static const struct text *group_name(const struct replay *replay, struct id id, const struct text *otherwise)
@@ -67,9 +69,17 @@ static const struct text *place_name(struct pool *pool, struct openmp_place plac
         slash ? (struct text){slash + 1, (size_t)(place.file.data + place.file.length - slash - 1)}
               : place.file;
     struct text construct = text_equal(place.construct, TEXT("parallel")) ? no_text : place.construct;
-    return pool_format(pool, "%.*s%s%.*s (%.*s:%lu)", (int)construct.length, construct.data,
-                       construct.length ? " in " : "", (int)place.function.length, place.function.data,
-                       (int)file.length, file.data, place.line);
+    const struct text *where =
+        !place.line && text_equal(place.function, TEXT("unknown"))
+            ? pool_intern(pool, TEXT("[unknown place]"))
+            : pool_format(pool, "%.*s (%.*s:%lu)", (int)place.function.length, place.function.data,
+                          (int)file.length, file.data, place.line);
+    /* Such a frame is not the barrier, but all the work since the one before. */
+    if (text_equal(construct, TEXT("barrier")))
+        construct = TEXT("up to barrier");
+    return construct.length
+               ? pool_format(pool, "%.*s in %s", (int)construct.length, construct.data, where->data)
+               : where;
 }
 
 struct better_name {

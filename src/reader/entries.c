@@ -343,6 +343,7 @@ void entries_finish(struct replay *replay)
     }
     replay->calling = NULL;
     pairing_end(&replay->pairing, replay->last_time);
+    replay->process.end = replay->last_time;
     if (!replay->index.damaged && !replay->index.live)
         replay->recording->problems.stray_ends += replay->pairing.stray_ends;
     ARRAY_EACH (stack, replay->stacks)

@@ -5,6 +5,7 @@
  * run ahead through them without waiting for each other. */
 #pragma once
 
+#include "reader/openmp.h"
 #include "reader/recording.h"
 
 struct filter {
@@ -32,6 +33,7 @@ struct process {
     const struct text *host, *command, *arguments;
     bool live;
     uint32_t unique_pid; /* its pid, unless another process of the recording has that too */
+    int64_t end;         /* the time of the last record that was read; set for `track` and `code` */
 };
 
 /* A thread, or a track that the program made. */
@@ -39,6 +41,7 @@ struct track {
     uint32_t index; /* counts those of the process from 0 */
     uint32_t tid;
     const struct text *name;
+    struct openmp_region openmp; /* for the visitor of a parallel region's end */
 };
 
 /* A span's time without the tasks directly inside it. */

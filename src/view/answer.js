@@ -38,11 +38,29 @@ function stressed(name) {
     return html("strong", {}, name.length > 70 ? `${name.slice(0, 70)}…` : name || "(no name)");
 }
 
+/**
+ * A wait lies inside other spans, as do the stretches into which OpenMP's barriers cut a region.
+ * @param {import("./data.js").Task} span
+ */
+function isPartOfAnother(span) {
+    return span.kind === "wait" || (span.kind === "frame" && span.domain.includes("$omp$barrier"));
+}
+
+/** The OpenMP region whose threads waited longest, if that is a tenth of their time or more. */
+function unevenRegion() {
+    const [worst] = [...report.openmp].sort((a, b) => b.barrier_wait_ns - a.barrier_wait_ns);
+    if (!worst || worst.imbalance_percent < 10) return null;
+    const share = `${worst.imbalance_percent.toFixed(1)}% of their time`;
+    const words = ["The threads of ", stressed(worst.name), ` waited for each other for ${share}.`];
+    return html("p", { class: "answer" }, ...words);
+}
+
 export function answerSection() {
     const { totals } = page;
     // A program may have only frames or regions. Those may overlap, so they are set against the run.
     const nested = totals.self_ns > 0;
-    const spans = nested ? tasksBySelf : report.tasks;
+    const outer = report.tasks.filter((span) => span.self_ns > 0 && !isPartOfAnother(span));
+    const spans = nested ? tasksBySelf : outer.length ? outer : report.tasks;
     const tasks = spans.filter((task) => task.self_ns > 0).slice(0, LEADERS);
     const whole = nested ? totals.self_ns : page.time.end_ns - page.time.origin_ns;
     const cpu = page.profiles.find((profile) => profile.metric === "cpu");
@@ -92,6 +110,7 @@ export function answerSection() {
         [],
         sentence,
         slowRank() && html("p", { class: "answer" }, slowRank()),
+        unevenRegion(),
         cards,
     );
 }

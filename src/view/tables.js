@@ -62,6 +62,7 @@ export function waitsSection() {
                 numberColumn("Threads", "threads", "minor"),
                 timeColumn("At barriers", "barrier_wait_ns"),
                 percentColumn("Imbalance", "imbalance_percent"),
+                plainColumn("Schedule", "schedule", "text minor"),
             ],
         },
     ]);
