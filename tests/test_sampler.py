@@ -171,6 +171,28 @@ def test_sampling_stops_before_a_seccomp_filter(out, call):
     assert "seccomp" in report(out)["problems"]["messages"][0]
 
 
+@pytest.mark.unsanitized
+@pytest.mark.parametrize("action", ["kill", "trap", "error"])
+@pytest.mark.parametrize(
+    "call", "mremap madvise statfs prlimit64 tgkill prctl flock capget ftruncate openat uname reboot".split()
+)
+def test_tasks_under_a_seccomp_filter_are_kept_or_counted(out, call, action):
+    record(out, compile_program("sampler/confined.c"), call, action)
+    summary = report(out)
+    kept, lost = counts(summary), summary["problems"]["lost_events"]
+    assert kept["before"] == 10 and sum(kept.values()) + lost == 101010
+    if call in ("prctl", "flock", "capget", "ftruncate", "openat", "uname", "reboot"):
+        assert kept["work"] == 100000
+    assert lost == 0 or call != "reboot"
+
+
+def test_a_library_named_by_a_relative_path_keeps_its_names_in_another_folder(out):
+    library = plugin()
+    program = compile_program("sampler/leaves_folder.c", itt=None)
+    record(out, program, f"./{library.name}", cwd=library.parent)
+    assert Paths(out).ms("main", "in_plugin") > 30
+
+
 def test_cpp_exceptions(out):
     assert_unharmed(out, compile_program("sampler/exceptions.cpp", itt=None))
 

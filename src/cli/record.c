@@ -119,7 +119,7 @@ int run_record(const struct command *command, int count, char **arguments)
 
     if (!set_library("INTEL_LIBITTNOTIFY64", "libittprof.so") ||
         !set_library("INTEL_JIT_PROFILER64", "ittprof/libittprof-jit.so") ||
-        !set_sampling(&settings, arguments[first]) || !set_xpti(&settings.xpti, arguments[first]) ||
+        !set_sampling(&settings, arguments[first]) || !set_xpti(&settings.xpti) ||
         !place_choose(&place, settings.output, settings.max_size, settings.paused) ||
         !set_environment(&place, &settings))
         return EXIT_NOT_RUN;

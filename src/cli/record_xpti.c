@@ -51,10 +51,9 @@ static bool add_subscriber(void)
     return found;
 }
 
-bool set_xpti(const struct xpti_settings *settings, const char *command)
+bool set_xpti(const struct xpti_settings *settings)
 {
     char budget[NUMBER_ROOM];
-    (void)command;
     *put_unsigned(budget, settings->budget) = 0;
     setenv("ITTPROF_XPTI", dispatcher_names[settings->dispatcher], 1);
     setenv("ITTPROF_XPTI_DETAIL", settings->detail ? "1" : "0", 1);

@@ -12,4 +12,4 @@ struct xpti_settings {
 };
 
 const char *option_xpti(const char *text, void *dispatcher);
-bool set_xpti(const struct xpti_settings *settings, const char *command);
+bool set_xpti(const struct xpti_settings *settings);

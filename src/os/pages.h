@@ -21,6 +21,9 @@ bool pages_replace(void *pages, size_t size);
 /* The same where nothing is mapped. */
 bool pages_reserve(void *pages, size_t size);
 
+/* From now on getting memory takes no other call than mmap, and forks wipe none that is new. Linux only. */
+void pages_stop_advising(void);
+
 /* Maps part of a file for writing, or returns NULL. Only an `inherited` mapping exists in a forked child. */
 void *pages_map(int descriptor, uint64_t offset, size_t size, bool inherited);
 /* Lengthens a mapping of a file, which needs no descriptor. It may move. */

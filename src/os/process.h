@@ -27,6 +27,10 @@ uint32_t process_id(void);
 const char *process_variable(const char *name);
 /* Runs the handler in each child of fork(). */
 void process_on_fork(void (*in_child)(void));
+/* The same, with handlers for the parent too, which may be NULL. Not on Windows, nor is the next. */
+void process_around_fork(void (*before)(void), void (*in_parent)(void), void (*in_child)(void));
+/* Runs this library's handlers around a fork that would run none. Safe in a signal handler, as they are. */
+int process_fork_by(int (*bare_fork)(void));
 /* For a library's constructor: keeps it loaded, and runs the handler at exit if its destructor may not. */
 void process_on_exit(void (*handler)(void *), void *argument);
 /* For a library's destructor: runs the handler as late as it can, which may be at once. */

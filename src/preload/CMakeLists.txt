@@ -1,3 +1,5 @@
+target_sources(ittprof-preload PRIVATE processes.c)
+
 ip_guest_library(ittprof-heap heap.c heap_new.c)
 target_link_libraries(ittprof-heap PRIVATE ittprof-runtime)
 # A sanitizer allocates before it can run instrumented code. The wrappers' own names are no built-in functions.

@@ -19,26 +19,10 @@
     X(pthread_sigmask) X(sigaltstack) X(prctl) X(_exit)
 /* clang-format on */
 
-static struct {
-#define X(name) __typeof__ (&(name))(name);
-    WRAPPED(X)
-#undef X
-} hidden;
-
-/* All at once and early, since dlsym is not safe in a signal handler or after vfork. */
-static COLD void find_hidden(void)
-{
-#define X(name) STORE(hidden.name, (__typeof__(hidden.name))dlsym(RTLD_NEXT, #name), RELAXED);
-    WRAPPED(X)
-#undef X
-}
-
-/* The constructors of other libraries run before ours. */
-#define NEXT(name) (likely(LOAD(hidden.name, RELAXED)) ? hidden.name : (find_hidden(), hidden.name))
+#include "preload/next.h"
 
 __attribute__((constructor)) static void load(void)
 {
-    find_hidden();
     HOOKS.start();
 }
 
@@ -156,7 +140,7 @@ EXPORT int prctl(int option, ...)
         values[i] = va_arg(arguments, long);
     va_end(arguments);
     if (option == PR_SET_SECCOMP && (values[0] == SECCOMP_MODE_STRICT || values[1]))
-        HOOKS.confine();
+        HOOKS.confine(values[0] == SECCOMP_MODE_STRICT ? NULL : (const void *)values[1]);
     return NEXT(prctl)(option, values[0], values[1], values[2], values[3]);
 }
 
@@ -164,7 +148,7 @@ EXPORT int prctl(int option, ...)
 __attribute__((used)) void before_seccomp(unsigned operation, unsigned flags, const void *filter)
 {
     if (operation == SECCOMP_SET_MODE_STRICT ? !flags : operation == SECCOMP_SET_MODE_FILTER && filter)
-        HOOKS.confine();
+        HOOKS.confine(operation == SECCOMP_SET_MODE_STRICT ? NULL : filter);
 }
 
 /* Where syscall.S goes when the kernel returns an error. */

@@ -23,7 +23,7 @@ static struct image {
 
 const uint32_t *image_number;
 static uint32_t images;
-static bool leaves_quietly;
+static bool leaves_quietly, keeps_threads;
 static void (*recover_sink)(struct thread *victim);
 
 void guard_on_abandon(void (*recover)(struct thread *victim))
@@ -81,6 +81,8 @@ void guard_leave(const struct guard *guard)
  * call, and a thread's first call needs no malloc. */
 void threads_reap(size_t count)
 {
+    if (LOAD(keeps_threads, RELAXED))
+        return;
     for (count = MIN(count, image->threads.count); count; count--) {
         struct thread *thread = CONTAINER_OF(image->threads.first, struct thread, link);
         list_remove(&image->threads, &thread->link);
@@ -92,6 +94,11 @@ void threads_reap(size_t count)
         sink_thread_end(thread);
         memory_put(thread, sizeof *thread + sink_thread_size);
     }
+}
+
+void threads_keep(void)
+{
+    STORE(keeps_threads, true, RELAXED);
 }
 
 bool image_has_started(void)

@@ -82,3 +82,5 @@ static inline uint32_t image_current(void)
 /* Hands the sink those of the next `count` threads that have ended. Needs the guard, as does the next. */
 void threads_reap(size_t count);
 const struct list *threads_all(void);
+/* From now on the kernel is not asked which threads have ended. Needs no guard. */
+void threads_keep(void);

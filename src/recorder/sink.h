@@ -39,6 +39,10 @@ uint64_t sink_clock(void);
 uint64_t sink_cpu_counted(void);
 void sink_set_cpu_counted(uint64_t ns);
 
+/* From now on no file may be opened, and unless `may_map`, no more of it mapped. Not for the drop-in either.
+ */
+void sink_confine(bool may_map);
+
 /* Whether the sink keeps a log of calls, and so has a use for the next two. */
 bool sink_keeps_log(void);
 void sink_log(const char *level, const char *function, const char *prefix, const char *format,

@@ -2,7 +2,6 @@
 #include "recorder/sink.h"
 
 #include <errno.h>
-#include <pthread.h>
 #include <stdlib.h>
 
 #include "base/memory.h"
@@ -160,6 +159,12 @@ static bool write_anew(struct thread *thread, const struct event *event, uint64_
     return append_anew(lane, &writer->stream, event, now);
 }
 
+static bool is_sample(const struct event *event)
+{
+    return (event->type == REC_SAMPLE && !(event->variant & SAMPLE_ADDITION)) || event->type == REC_BLOCK ||
+           event->type == REC_TOUCH;
+}
+
 void sink_write(struct thread *thread, const struct event *event)
 {
     struct lane *lane = writer_of(thread)->lanes;
@@ -174,6 +179,8 @@ void sink_write(struct thread *thread, const struct event *event)
     }
     if (!written && event_counts(event))
         store_tally(thread->serial, TALLY_LOST);
+    else if (!written && is_sample(event))
+        store_tally(thread->serial, TALLY_LOST_SAMPLES);
 }
 
 void sink_thread_start(struct thread *thread)
@@ -181,7 +188,9 @@ void sink_thread_start(struct thread *thread)
     char name[16];
     writer_of(thread)->stream = (struct stream){.thread = thread->serial, .tid = thread->tid};
     if (!store_is_stopped())
-        write_anew(thread, &(struct event){.type = REC_THREAD_START, .data = thread_name(name)},
+        write_anew(thread,
+                   &(struct event){.type = REC_THREAD_START,
+                                   .data = store_is_confined() ? TEXT("") : thread_name(name)},
                    chunks_clock());
 }
 
@@ -234,6 +243,15 @@ void sink_set_cpu_counted(uint64_t ns)
     uint64_t *counted = image_has_started() ? store_cpu_counted() : NULL;
     if (counted)
         STORE(*counted, ns, RELAXED);
+}
+
+void sink_confine(bool may_map)
+{
+    store_confine(may_map);
+    if (!may_map) {
+        threads_keep();
+        pages_stop_advising();
+    }
 }
 
 void sink_tally(const struct thread *thread, enum tally tally)
@@ -293,5 +311,5 @@ __attribute__((constructor)) static void load(void)
 {
     if (!getenv("ITTPROF_OUTPUT"))
         clock_learn_zone(); /* for the name of a fresh folder */
-    pthread_atfork(before_fork, in_parent, in_child);
+    process_around_fork(before_fork, in_parent, in_child);
 }

@@ -26,6 +26,7 @@
 static struct membership membership; /* a forked child stays in its parent's run */
 static struct process_header *obeyed;
 static bool is_connected;
+static bool opens_nothing, maps_nothing;
 
 static struct {
     struct known_file file;
@@ -68,6 +69,30 @@ void store_tally(uint32_t row, enum tally tally)
         __atomic_fetch_add(&membership.run->lost, 1, __ATOMIC_RELAXED);
 }
 
+void store_confine(bool may_map)
+{
+    STORE(opens_nothing, true, RELAXED);
+    if (!may_map)
+        STORE(maps_nothing, true, RELAXED);
+}
+
+bool store_is_confined(void)
+{
+    return LOAD(opens_nothing, RELAXED);
+}
+
+static bool store_may_map(void)
+{
+    return !LOAD(maps_nothing, RELAXED);
+}
+
+static bool with_files(bool (*work)(void *argument), void *argument)
+{
+    if (store_is_confined())
+        return errno = STOP_SECCOMP, false;
+    return run_aside(work, argument);
+}
+
 static bool set_length(void *length)
 {
     int descriptor = file_reopen(&store.file);
@@ -108,7 +133,7 @@ static uint32_t claim(size_t size)
 static uint32_t map_block(size_t size, struct block *block)
 {
     uint64_t end = store.frontier + size, length = length_for(end);
-    if (end > store.length && !run_aside(set_length, &length))
+    if (end > store.length && !with_files(set_length, &length))
         return errno == ENOENT || errno == EACCES ? STOP_FILE_GONE : (uint32_t)errno;
     unsigned char *start = pages_extend(store.tail, page_size(), size + page_size());
     if (!start)
@@ -129,7 +154,7 @@ static uint32_t map_block(size_t size, struct block *block)
 static uint32_t try_block(size_t size, struct block *block)
 {
     size = round_up(size, page_size());
-    uint32_t cause = claim(size);
+    uint32_t cause = store_may_map() ? claim(size) : STOP_SECCOMP;
     if (!cause && (cause = map_block(size, block)))
         __atomic_fetch_sub(&membership.run->size, size, __ATOMIC_RELAXED);
     return cause;
@@ -154,7 +179,8 @@ void store_publish(const struct block *block)
 
 void store_release(struct block *block)
 {
-    if (block->start && block->offset >= page_size()) { /* the first block shares the header's page */
+    if (block->start && block->offset >= page_size() &&
+        store_may_map()) { /* the first shares the header's page */
         pages_put(block->start, block->size);
         store.mapped -= block->size;
     }
@@ -171,7 +197,7 @@ void store_trim(void)
     if (!store.header)
         return;
     store.headroom = 0;
-    if (store.length > store.frontier && !run_aside(set_length, &store.frontier) && errno == ENOENT &&
+    if (store.length > store.frontier && !with_files(set_length, &store.frontier) && errno == ENOENT &&
         !membership.launched)
         warn_once("%s was removed, moved or out of reach when the program ended", store.file.path);
 }
@@ -200,7 +226,7 @@ static bool owns_pause_word(void)
 
 uint32_t *store_own_pause_word(void)
 {
-    if (!store.header || (!owns_pause_word() && !run_aside(take_pause_word, NULL)))
+    if (!store.header || (!owns_pause_word() && !with_files(take_pause_word, NULL)))
         return NULL;
     return &obeyed->pause;
 }
@@ -324,6 +350,7 @@ static bool open_aside(void *start)
     static struct ancestor ancestors[ANCESTOR_LIMIT];
     static struct process_header header;
     bool forked = membership.run;
+    store.headroom = process_is_privileged() ? PRIVILEGED_HEADROOM : HEADROOM;
     size_t count = process_ancestors(ancestors, forked ? 1 : ANCESTOR_LIMIT);
     if (!forked && !join_run(&membership, ancestors, count))
         return false;
@@ -358,10 +385,9 @@ bool store_open(struct clock_pair start, struct block *first)
 {
     memset(&store, 0, sizeof store);
     store.disk_left = UINT64_MAX;
-    store.headroom = process_is_privileged() ? PRIVILEGED_HEADROOM : HEADROOM;
     recording_obey(obeyed ? &obeyed->pause : NULL);
     recording_divert(false);
-    if (!run_aside(open_aside, &start)) {
+    if (!with_files(open_aside, &start)) {
         store_stop((uint32_t)errno);
         return false;
     }

@@ -16,6 +16,10 @@ size_t store_mapped(void);
 /* Cuts the file back to its blocks. */
 void store_trim(void);
 
+/* As sink_confine(), for forked children too. What needs more stops the store. Needs no guard. */
+void store_confine(bool may_map);
+bool store_is_confined(void);
+
 void store_stop(uint32_t cause);
 bool store_is_stopped(void);
 uint32_t *store_own_pause_word(void);

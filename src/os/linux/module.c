@@ -1,5 +1,6 @@
 #include "os/module.h"
 
+#include <errno.h>
 #include <unistd.h>
 
 #include "os/file.h"
@@ -26,13 +27,32 @@ bool module_find(const void *address, struct module *module)
     return true;
 }
 
-void module_path(const struct module *module, char *path)
+/* As they were on loading. The program may change its folder, or lose sight of /proc. */
+static char program[PATH_MAX], first_folder[PATH_MAX];
+
+static void read_program(char *path)
 {
-    if (*module->path) {
-        if (!path_absolute(path, module->path))
-            *path = 0;
-        return;
-    }
     ssize_t length = readlink("/proc/self/exe", path, PATH_MAX - 1);
     path[MAX(length, 0)] = 0;
+}
+
+__attribute__((constructor(101))) static void remember_places(void)
+{
+    int error = errno;
+    read_program(program);
+    if (!getcwd(first_folder, sizeof first_folder))
+        *first_folder = 0;
+    errno = error;
+}
+
+void module_path(const struct module *module, char *path)
+{
+    if (!*module->path && *program)
+        memcpy(path, program, strlen(program) + 1);
+    else if (!*module->path)
+        read_program(path);
+    else if (!path_absolute(path, module->path))
+        *path = 0;
+    if (*module->path && *module->path != '/' && *first_folder && access(path, F_OK) != 0)
+        path_format(path, "%s/%s", first_folder, module->path);
 }

@@ -14,6 +14,19 @@
 #define MADV_GUARD_INSTALL 102
 #endif
 
+static bool is_silent;
+
+void pages_stop_advising(void)
+{
+    STORE(is_silent, true, RELAXED);
+}
+
+static void advise(void *pages, size_t size, int advice)
+{
+    if (!LOAD(is_silent, RELAXED))
+        madvise(pages, size, advice);
+}
+
 void kernel_keep_from_children(void *pages, size_t size)
 {
     madvise(pages, size, MADV_DONTFORK);
@@ -21,14 +34,14 @@ void kernel_keep_from_children(void *pages, size_t size)
 
 void kernel_wish_large_pages(void *pages, size_t size)
 {
-    madvise(pages, size, MADV_HUGEPAGE);
+    advise(pages, size, MADV_HUGEPAGE);
 }
 
 void *pages_get_unforked(size_t size)
 {
     void *pages = pages_anonymous(NULL, size, MAP_PRIVATE | MAP_NORESERVE);
     if (pages)
-        madvise(pages, size, MADV_WIPEONFORK);
+        advise(pages, size, MADV_WIPEONFORK);
     return pages;
 }
 
@@ -36,9 +49,9 @@ void *pages_get_stack(size_t size)
 {
     void *pages = pages_anonymous(NULL, size, MAP_PRIVATE | MAP_NORESERVE | MAP_STACK);
     if (pages) {
-        madvise(pages, size, MADV_NOHUGEPAGE);
+        advise(pages, size, MADV_NOHUGEPAGE);
         /* mprotect would split the mapping, and a program with many threads may have none to spare. */
-        madvise(pages, page_size(), MADV_GUARD_INSTALL);
+        advise(pages, page_size(), MADV_GUARD_INSTALL);
     }
     return pages;
 }

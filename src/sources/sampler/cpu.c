@@ -128,6 +128,7 @@ static void record_sample(struct sampled *self, const ucontext_t *context, uint6
     }
     if (self->samples % 256 == 0 || (self->samples & (self->samples - 1)) == 0)
         introduce(self);
+    children_report();
     uint32_t node = self->last_node = take_path(self, context);
     if (!node) {
         charge_unplaced(NODE_UNSAMPLED, ns, 0);

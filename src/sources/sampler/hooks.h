@@ -17,6 +17,13 @@ struct launch {
     void *argument;
 };
 
+/* A file to run, named as for execveat. */
+struct program {
+    int folder;
+    const char *path;
+    bool is_searched; /* in PATH */
+};
+
 typedef int action_function(int signal, const struct sigaction *action, struct sigaction *old);
 typedef int mask_function(int how, const sigset_t *set, sigset_t *old);
 typedef int stack_function(const stack_t *stack, stack_t *old);
@@ -25,8 +32,16 @@ struct sampler_hooks {
     void (*start)(void);
     /* Before the process ends without exit(). */
     void (*finish)(void);
-    /* Before the process forbids itself system calls. */
-    void (*confine)(void);
+    /* Before the process forbids itself system calls, by a `struct sock_fprog` or, with NULL, strictly. */
+    void (*confine)(const void *filter);
+    /* Before it changes its user or root folder. */
+    void (*losing_access)(void);
+    /* In place of a fork that runs no handlers. */
+    pid_t (*fork)(pid_t (*next)(void));
+    /* Before a program is started. Returns 0, or if it must not get our libraries, the bytes for the next. */
+    size_t (*launching)(const struct program *program, char *const *environment);
+    /* Makes a copy of the environment in `room`. */
+    char **(*without_preload)(void *room, char *const *environment);
     /* Before and after dlclose. */
     void (*unloading)(void);
     /* In the creator, whose call returns to `caller`. NULL if the thread is not to be sampled. */

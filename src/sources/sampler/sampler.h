@@ -70,8 +70,9 @@ struct sampled {
 extern _Thread_local struct sampled *sampled_self __attribute__((tls_model("initial-exec")));
 
 extern struct sampler {
-    bool running;  /* CPU time, memory or both are being sampled */
-    bool confined; /* no system call is safe any more */
+    bool running;    /* CPU time, memory or both are being sampled */
+    bool confined;   /* no system call is safe any more */
+    bool has_filter; /* of seccomp, whether or not sampling was running then */
     bool disabled;
     bool uses_events;
     uint32_t pid;  /* differs from getpid() in the child of vfork or of a raw clone */
@@ -101,6 +102,17 @@ enum heap_mode memory_asked_for(void);
 /* Only the first call does anything. */
 void sampler_start(void);
 bool sampler_has_started(void);
+/* Whether it is running, and not in the parent of a vfork or of a raw clone. */
+bool sampler_runs_here(void);
+/* Whether a new program could join the run in `folder`. */
+bool run_is_in_reach(const char *folder);
+
+/* children.c */
+
+size_t children_check(const struct program *program, char *const *environment);
+char **children_spare(void *room, char *const *environment);
+/* Records the messages about children that have been waiting. */
+void children_report(void);
 
 /* threads.c */
 

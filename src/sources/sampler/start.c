@@ -7,6 +7,7 @@
 #include "format/rate.h"
 #include "os/file.h"
 #include "os/process.h"
+#include "os/seccomp.h"
 #include "recorder/sink.h"
 #include "sources/heap/heap.h"
 #include "sources/sampler/owners.h"
@@ -44,17 +45,24 @@ static bool is_asked_for(void)
     return ittprof_active() && (wants_cpu_time() || sampler.memory != HEAP_OFF);
 }
 
+bool run_is_in_reach(const char *folder)
+{
+    size_t length = strnlen(folder, PATH_MAX);
+    char path[length + sizeof "/" RUN_FILE];
+    stpcpy(mempcpy(path, folder, length), "/" RUN_FILE);
+    return access(path, W_OK) == 0;
+}
+
 /* In these cases nothing can be recorded, not even the reason, and trying might kill or disturb the program:
  * it has a seccomp filter that `ittprof record` had not, it runs as another user, or the recording is gone.
  */
 static bool is_shut_out(void)
 {
-    static char path[PATH_MAX];
     const char *filters = getenv("ITTPROF_SECCOMP_FILTERS");
     if (filters && process_seccomp_filters() > strtoul(filters, NULL, 10))
-        return true;
-    return getenv("ITTPROF_RUN") && path_format(path, "%s/" RUN_FILE, getenv("ITTPROF_OUTPUT")) &&
-           access(path, W_OK) != 0;
+        return sampler.has_filter = true;
+    const char *output = getenv("ITTPROF_OUTPUT");
+    return output && getenv("ITTPROF_RUN") && !run_is_in_reach(output);
 }
 
 static const char *obstacle(void)
@@ -112,7 +120,7 @@ static void begin(void)
     guard_leave(&guard);
     if (wants_cpu_time())
         choose_rate();
-    pthread_atfork(NULL, NULL, after_fork);
+    process_on_fork(after_fork);
     /* The clocks run on through exec. */
     uint64_t thread = clock_thread_cpu(0), process = clock_process_cpu(), earlier = sink_cpu_counted();
     begin_image(process, thread);
@@ -137,13 +145,26 @@ bool sampler_has_started(void)
     return LOAD(started, RELAXED);
 }
 
+bool sampler_runs_here(void)
+{
+    return LOAD(sampler.running, RELAXED) && !locals.guarded && (uint32_t)getpid() == sampler.pid;
+}
+
+/* A forked child may not have made its file yet, and this is its last chance. */
+static void losing_access(void)
+{
+    struct guard guard;
+    if (sampler_runs_here() && guard_enter(&guard))
+        guard_leave(&guard);
+}
+
 /* Returns whether it was running. */
 static bool stop(void)
 {
-    if (!LOAD(sampler.running, RELAXED) || locals.guarded || (uint32_t)getpid() != sampler.pid ||
-        !__atomic_exchange_n(&sampler.running, false, __ATOMIC_RELAXED))
+    if (!sampler_runs_here() || !__atomic_exchange_n(&sampler.running, false, __ATOMIC_RELAXED))
         return false;
     int error = errno;
+    children_report();
     touch_flush_all();
     if (sampler.rate)
         cpu_close();
@@ -156,10 +177,9 @@ static void finish(void)
     stop();
 }
 
-static void confine(void)
+static void stop_sampling(void)
 {
     static bool said;
-    guest_leave_quietly();
     if (!stop())
         return;
     for (struct sampled *thread = sampled_all(); thread; thread = thread->next)
@@ -167,6 +187,21 @@ static void confine(void)
     sampler_problem(&said, "sampling stopped where a program restricted its own system calls with seccomp",
                     0);
     STORE(sampler.confined, true, RELAXED);
+}
+
+/* Programs find out whether the kernel has filters by installing one that has no steps. */
+static void confine(const void *argument)
+{
+    const struct sock_fprog *filter = argument;
+    if (filter && (!filter->filter || !filter->len))
+        return;
+    guest_leave_quietly();
+    STORE(sampler.has_filter, true, RELAXED);
+    stop_sampling();
+    enum confinement confinement = filter ? seccomp_judge(filter) : CONFINED_FROM_MAPPING;
+    /* The filter of a child of vfork does not bind its parent. */
+    if (confinement != CONFINED_LOOSELY && (uint32_t)getpid() == sampler.pid)
+        sink_confine(confinement == CONFINED_TO_MAPPINGS);
 }
 
 static void at_exit(void *unused)
@@ -198,6 +233,10 @@ const struct sampler_hooks ittprof_preload_hooks = {
     .start = sampler_start,
     .finish = finish,
     .confine = confine,
+    .losing_access = losing_access,
+    .fork = process_fork_by,
+    .launching = children_check,
+    .without_preload = children_spare,
     .unloading = unloading,
     .thread_prepare = prepare,
     .thread_begin = sampled_begin,
