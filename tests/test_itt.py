@@ -62,7 +62,13 @@ def test_tasks_in_every_form(mode, out):
         assert counts(trace.report, "region") == {"region": 1}
         assert counts(trace.report, "frame") == {"app": 1}
         assert counts(trace.report, "event") == {"tick": 2, "old mark": 1}
-        assert trace.report["problems"] == {"lost_events": 0, "stray_ends": 0, "odd_calls": 0, "messages": []}
+        assert trace.report["problems"] == {
+            "lost_events": 0,
+            "lost_samples": 0,
+            "stray_ends": 0,
+            "odd_calls": 0,
+            "messages": [],
+        }
 
 
 @paired

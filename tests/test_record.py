@@ -167,7 +167,13 @@ def test_a_busy_recording_reads_true_at_any_moment(out):
         seen = 0
         while seen < 1 + 3000 * 1500:
             summary = report(out)
-            assert summary["problems"] == {"lost_events": 0, "stray_ends": 0, "odd_calls": 0, "messages": []}
+            assert summary["problems"] == {
+                "lost_events": 0,
+                "lost_samples": 0,
+                "stray_ends": 0,
+                "odd_calls": 0,
+                "messages": [],
+            }
             assert "[name lost]" not in counts(summary) and sum(counts(summary).values()) >= seen
             seen = sum(counts(summary).values())
 

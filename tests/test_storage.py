@@ -15,6 +15,7 @@ from support import (
     environment,
     ittprof,
     play,
+    report,
     run,
     start,
     tell,
@@ -121,6 +122,18 @@ def test_running_out_of_room_for_samples_alone_is_a_warning_too(out):
     loop = "i=0; while [ $i -lt 200000 ]; do i=$((i + 1)); done"
     (warning,) = warnings(ittprof("record", "-o", out, "--max-size", "9k", "--rate", 5000, "sh", "-c", loop))
     assert "--max-size" in warning
+
+
+@pytest.mark.timely
+@pytest.mark.unsanitized
+def test_samples_that_find_no_room_are_counted(out, tmp_path):
+    command = [compile_program("sampler/known.c"), "split", 400]
+    ittprof("record", "-o", tmp_path / "whole", *command)
+    ittprof("record", "-o", out, "--max-size", "4500", *command)
+    whole, cut = report(tmp_path / "whole"), report(out)
+    assert whole["problems"]["lost_samples"] == 0 < cut["problems"]["lost_samples"]
+    taken = cut["samples"]["count"] + cut["problems"]["lost_samples"]
+    assert taken == pytest.approx(whole["samples"]["count"], rel=0.25)
 
 
 @everywhere

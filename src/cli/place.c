@@ -90,9 +90,9 @@ static void warn_of_losses(const struct place *place, const struct problems *pro
         return;
     char *whose = place->rank < 0 ? NULL : format_string(" in rank %d alone", place->rank);
     if (problems->stop_cause)
-        say("warning: recording stopped early: %s; %s events were lost%s, and any later samples",
+        say("warning: recording stopped early: %s; %s events and %s samples were lost%s",
             stop_cause_text(problems->stop_cause), show_count(problems->lost_events).text,
-            whose ? whose : "");
+            show_count(problems->lost_samples).text, whose ? whose : "");
     else
         say("warning: %s events were lost%s, being over 1 GiB each", show_count(problems->lost_events).text,
             whose ? whose : "");

@@ -165,6 +165,7 @@ void report_json_problems(struct json *json, const struct problems *problems)
 {
     json_open(json, "problems", '{');
     json_unsigned(json, "lost_events", problems->lost_events);
+    json_unsigned(json, "lost_samples", problems->lost_samples);
     json_unsigned(json, "stray_ends", problems->stray_ends);
     json_unsigned(json, "odd_calls", problems->odd_calls);
     json_open(json, "messages", '[');

@@ -257,6 +257,7 @@ static void print_notes(const struct summary *summary, struct output *output)
         const char *what;
     } notes[] = {
         {problems->lost_events, "Events that were lost"},
+        {problems->lost_samples, "Samples that were lost"},
         {unfinished, "Spans left unfinished, counted up to their process's last record"},
         {problems->stray_ends, "Ends without a begin, which closed nothing"},
         {problems->odd_calls, "Calls with NULL or odd arguments"},
