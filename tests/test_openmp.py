@@ -77,7 +77,8 @@ def test_diff_follows_regions_waits_and_bodies_to_other_lines(tmp_path):
         team.write(tmp_path / side)
     diff = strict_json(ittprof("diff", "old", "new", "--json", cwd=tmp_path).stdout)
     assert [row["change_ns"] for row in diff["tasks"] + diff["functions"]] == [0] * 5
-    assert "barrier" not in ittprof("diff", "old", "new", cwd=tmp_path).stdout
+    text = ittprof("diff", "old", "new", cwd=tmp_path).stdout
+    assert "solve (y.c:14) (OpenMP region)" in text and "barrier" not in text
 
 
 @pytest.mark.unsanitized  # libomp is not built for them

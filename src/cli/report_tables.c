@@ -15,16 +15,23 @@ bool report_is_clutter(const struct label *label)
                                      : label->kind == KIND_EVENT && openmp_is_greeting(label->name);
 }
 
+static bool is_openmp_frame(const struct label *label)
+{
+    struct openmp_place place;
+    return label->kind == KIND_FRAME && openmp_parse_frame(label->domain, &place);
+}
+
 void report_add_label(struct table *table, const struct label *label, size_t depth)
 {
     const struct tracepoint *site = label->tracepoint;
     bool plain = label->kind == KIND_TASK;
+    const char *kind = is_openmp_frame(label) ? "OpenMP region" : kind_name(label->kind);
     char *split = label->detail ? format_string("%s: %s", label->name->data, label->detail->data) : NULL,
          *source = site && site->file->length
                        ? format_string(" at %s:%u", basename(site->file->data), site->line)
                        : NULL,
-         *after = format_string("%s%s%s%s", plain ? "" : " (", plain ? "" : kind_name(label->kind),
-                                plain ? "" : ")", source ? source : "");
+         *after = format_string("%s%s%s%s", plain ? "" : " (", plain ? "" : kind, plain ? "" : ")",
+                                source ? source : "");
     /* A frame's domain is its name. */
     table_parts(table,
                 (struct text[]){label->kind == KIND_FRAME ? no_text : *label->domain,
@@ -44,9 +51,7 @@ static void add_totals(struct table *table, const struct totals *totals)
 
 static bool has_own_table(const struct report *report, const struct label *label)
 {
-    struct openmp_place place;
-    return label->kind == KIND_WAIT || (label->kind == KIND_FRAME && report->summary.openmp.count &&
-                                        openmp_parse_frame(label->domain, &place));
+    return label->kind == KIND_WAIT || (report->summary.openmp.count && is_openmp_frame(label));
 }
 
 static void print_spans(struct report *report, struct output *output)
