@@ -36,9 +36,10 @@ void json_real(struct json *json, const char *key, double number);
 void json_raw(struct json *json, const char *key, struct text raw);
 
 /* An array with one object for each item of an ARRAY. The loop's body writes the object's members. */
-#define JSON_ROWS(json, key, row, array)                                               \
-    for (__typeof__(*(array).items) *row = (json_open(json, key, '['), (array).items); \
-         json_next_row(json, row && row < (array).items + (array).count); json_close(json, '}'), row++)
+#define JSON_ROWS(json, key, row, array)                                                                \
+    for (__typeof__(*(array).items) *row = (json_open(json, key, '['), (array).items);                  \
+         json_next_row(json, row && row < (array).items + (array).count); json_close(json, '}'), row++) \
+        if (!(json)->muted)
 
 static inline bool json_next_row(struct json *json, bool there_is_one)
 {
