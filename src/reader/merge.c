@@ -90,7 +90,7 @@ static bool next_chunk(struct replay *replay, struct cursor *cursor)
 /* The reader's fast path: plain tasks, up to the first record that is anything else. */
 static ALWAYS_INLINE void run_tasks(struct replay *replay, struct cursor *cursor, bool unfiltered)
 {
-    const struct segment segment = *timeline_segment(&replay->timeline, cursor->ticks);
+    const struct segment *segment = timeline_segment(&replay->timeline, cursor->ticks);
     const unsigned char *at = cursor->at, *end = cursor->end;
     struct stack *stack = cursor->thread;
     uint64_t ticks = cursor->ticks;
@@ -101,8 +101,13 @@ static ALWAYS_INLINE void run_tasks(struct replay *replay, struct cursor *cursor
         if (unlikely(replay->task_ids.count) && !record.begins && stack->depth && stack_top(stack)->has_ids)
             break;
         ticks += record.delta;
-        int64_t now = likely(ticks - segment.ticks < segment.reach) ? segment_time(&segment, ticks)
-                                                                    : timeline_time(&replay->timeline, ticks);
+        int64_t now;
+        if (likely(ticks - segment->ticks < segment->reach)) {
+            now = segment_time(segment, ticks);
+        } else {
+            now = timeline_time(&replay->timeline, ticks);
+            segment = timeline_segment(&replay->timeline, ticks);
+        }
         time = MAX(time, now);
         if (record.begins)
             stack_push(replay, stack, task_label(replay, record.domain, record.name), time, NULL, unfiltered);
