@@ -2,6 +2,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <pthread.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -87,9 +88,15 @@ int main(int count, char **arguments)
     CHECK(count == 2 && !dlerror());
     fork_children(_Fork);
     pthread_key_create(&key, at_thread_exit);
+    /* TBB's allocator has no fork handlers, so a child would find the locks that other threads held. */
+    const char *preloaded = getenv("LD_PRELOAD");
+    int is_fork_safe = !preloaded || !strstr(preloaded, "libtbbmalloc");
+    if (!is_fork_safe)
+        fork_children(fork);
     for (int i = 0; i < THREADS; i++)
         pthread_create(&threads[i], NULL, churn, NULL);
-    fork_children(fork);
+    if (is_fork_safe)
+        fork_children(fork);
     for (int i = 0; i < 5; i++)
         load_plugin(arguments[1]);
     __atomic_store_n(&stop, 1, __ATOMIC_RELAXED);
