@@ -101,15 +101,21 @@ def test_an_unsampled_child_is_named(out, prefix, flags, reason):
 
 @as_root
 @pytest.mark.parametrize("way", ["execv", "posix_spawn", "system"])
-@pytest.mark.parametrize("preload", [{}, {"LD_PRELOAD": "libm.so.6:libdl.so.2"}], ids=["ours", "theirs too"])
-def test_a_child_of_a_user_who_cannot_read_the_libraries(out, tmp_path, way, preload):
+@pytest.mark.parametrize(
+    "theirs",
+    [{}, {"LD_PRELOAD": "libm.so.6:libdl.so.2", "XPTI_SUBSCRIBERS": "a b.so,c.so"}],
+    ids=["ours", "theirs too"],
+)
+def test_a_child_of_a_user_who_cannot_read_the_libraries(out, tmp_path, way, theirs):
     prefix = tmp_path / "private"
     prefix.mkdir(0o700)
     subprocess.run(["cmake", "--install", BUILD, "--prefix", prefix], check=True, capture_output=True)
-    program = ["/usr/bin/printenv", "LD_PRELOAD"] if preload else ["/bin/echo", "word"]
-    command = [parent(), "start", "setuid", way, *program]
-    (message,) = messages_of(out, *command, launcher=prefix / "bin/ittprof", env=preload)
-    assert "could not be sampled: as another user" in message
+    for variable in theirs or [None]:
+        program = ["/usr/bin/printenv", variable] if variable else ["/bin/echo", "word"]
+        command = [parent(), "start", "setuid", way, *program]
+        (message,) = messages_of(out, *command, launcher=prefix / "bin/ittprof", env=theirs)
+        assert "could not be sampled: as another user" in message
+        shutil.rmtree(out)
 
 
 def test_a_command_that_is_not_there_is_no_problem(out):

@@ -12,6 +12,11 @@
 
 #define PRELOAD "LD_PRELOAD="
 
+/* The lists that have our libraries, and whose readers complain of one that they cannot load. */
+static const struct library_list {
+    char prefix[20], separators[3];
+} lists[] = {{PRELOAD, ": "}, {"XPTI_SUBSCRIBERS=", ","}};
+
 static struct note {
     enum { NOTE_EMPTY, NOTE_WAITING, NOTE_RECORDED } state;
     char text[352];
@@ -59,12 +64,19 @@ static const char *value_in(char *const *environment, const char *prefix)
     return NULL;
 }
 
-/* Takes the next library from a list as LD_PRELOAD has it. */
-static struct text next_library(const char **list)
+static const struct library_list *list_in(const char *variable)
 {
-    const char *start = *list + strspn(*list, ": ");
-    *list = start + strcspn(start, ": ");
-    return (struct text){start, (size_t)(*list - start)};
+    for (const struct library_list *list = lists; list < lists + COUNT_OF(lists); list++)
+        if (starts_with(variable, list->prefix))
+            return list;
+    return NULL;
+}
+
+static struct text next_library(const char **rest, const struct library_list *list)
+{
+    const char *start = *rest + strspn(*rest, list->separators);
+    *rest = start + strcspn(start, list->separators);
+    return (struct text){start, (size_t)(*rest - start)};
 }
 
 static bool is_ours(struct text library)
@@ -81,7 +93,7 @@ static bool is_readable(struct text library)
 
 static bool are_in_reach(const char *list)
 {
-    for (struct text library; (library = next_library(&list)).length;)
+    for (struct text library; (library = next_library(&list, lists)).length;)
         if (*library.data == '/' && is_ours(library) && !is_readable(library))
             return false;
     return true;
@@ -123,7 +135,7 @@ size_t children_check(const struct program *program, char *const *environment)
         return 0;
     size_t room = sizeof *environment;
     for (; *environment; environment++)
-        room += sizeof *environment + (starts_with(*environment, PRELOAD) ? strlen(*environment) + 1 : 0);
+        room += sizeof *environment + (list_in(*environment) ? strlen(*environment) + 1 : 0);
     return room;
 }
 
@@ -134,15 +146,16 @@ char **children_spare(void *room, char *const *environment)
         count++;
     char **next = room, *at = (char *)(next + count + 1);
     for (; *environment; environment++) {
-        if (!starts_with(*environment, PRELOAD)) {
+        const struct library_list *list = list_in(*environment);
+        if (!list) {
             *next++ = *environment;
             continue;
         }
-        char *variable = at, *value = at = stpcpy(at, PRELOAD);
-        const char *list = *environment + strlen(PRELOAD);
-        for (struct text library; (library = next_library(&list)).length;)
+        char *variable = at, *value = at = stpcpy(at, list->prefix);
+        const char *rest = *environment + strlen(list->prefix);
+        for (struct text library; (library = next_library(&rest, list)).length;)
             if (!is_ours(library))
-                at = mempcpy(stpcpy(at, at == value ? "" : ":"), library.data, library.length);
+                at = mempcpy(mempcpy(at, list->separators, at != value), library.data, library.length);
         if (at != value)
             *next++ = variable;
         *at++ = 0;
