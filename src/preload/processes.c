@@ -26,6 +26,9 @@
 
 #include "preload/next.h"
 
+/* After vfork, AddressSanitizer's marks around such a frame would stay on the parent's stack. */
+#define NEVER_LEFT __attribute__((no_sanitize("address")))
+
 /* The environment to give the program. A changed one lasts as long as the wrapper's frame. */
 #define FITTED(environment, ...)                                                          \
     ({                                                                                    \
@@ -39,43 +42,44 @@ EXPORT pid_t _Fork(void)
     return HOOKS.fork(NEXT(_Fork));
 }
 
-EXPORT int execveat(int folder, const char *path, char *const words[], char *const environment[], int flags)
+EXPORT NEVER_LEFT int execveat(int folder, const char *path, char *const words[], char *const environment[],
+                               int flags)
 {
     return NEXT(execveat)(folder, path, words, FITTED(environment, folder, path), flags);
 }
 #endif
 
-EXPORT int execve(const char *path, char *const words[], char *const environment[])
+EXPORT NEVER_LEFT int execve(const char *path, char *const words[], char *const environment[])
 {
     return NEXT(execve)(path, words, FITTED(environment, AT_FDCWD, path));
 }
 
-EXPORT int execvpe(const char *name, char *const words[], char *const environment[])
+EXPORT NEVER_LEFT int execvpe(const char *name, char *const words[], char *const environment[])
 {
     return NEXT(execvpe)(name, words, FITTED(environment, AT_FDCWD, name, true));
 }
 
-EXPORT int fexecve(int descriptor, char *const words[], char *const environment[])
+EXPORT NEVER_LEFT int fexecve(int descriptor, char *const words[], char *const environment[])
 {
     return NEXT(fexecve)(descriptor, words, FITTED(environment, descriptor, ""));
 }
 
 /* Another preloaded library may wrap just the function that the program called. */
-EXPORT int execv(const char *path, char *const words[])
+EXPORT NEVER_LEFT int execv(const char *path, char *const words[])
 {
     char **environment = FITTED(environ, AT_FDCWD, path);
     return environment == environ ? NEXT(execv)(path, words) : NEXT(execve)(path, words, environment);
 }
 
-EXPORT int execvp(const char *name, char *const words[])
+EXPORT NEVER_LEFT int execvp(const char *name, char *const words[])
 {
     char **environment = FITTED(environ, AT_FDCWD, name, true);
     return environment == environ ? NEXT(execvp)(name, words) : NEXT(execvpe)(name, words, environment);
 }
 
 /* The words are `first` and then `rest`, up to a NULL. Without `run`, an environment follows them. */
-static int exec_list(int (*run)(const char *, char *const[]), const char *path, const char *first,
-                     va_list rest)
+static NEVER_LEFT int exec_list(int (*run)(const char *, char *const[]), const char *path, const char *first,
+                                va_list rest)
 {
     size_t count = 0;
     va_list ahead;
@@ -90,14 +94,14 @@ static int exec_list(int (*run)(const char *, char *const[]), const char *path, 
     return run ? run(path, words) : execve(path, words, va_arg(rest, char **));
 }
 
-#define EXEC_LIST(name, run)                                  \
-    EXPORT int name(const char *path, const char *first, ...) \
-    {                                                         \
-        va_list rest;                                         \
-        va_start(rest, first);                                \
-        int result = exec_list(run, path, first, rest);       \
-        va_end(rest);                                         \
-        return result;                                        \
+#define EXEC_LIST(name, run)                                             \
+    EXPORT NEVER_LEFT int name(const char *path, const char *first, ...) \
+    {                                                                    \
+        va_list rest;                                                    \
+        va_start(rest, first);                                           \
+        int result = exec_list(run, path, first, rest);                  \
+        va_end(rest);                                                    \
+        return result;                                                   \
     }
 EXEC_LIST(execl, execv)
 EXEC_LIST(execlp, execvp)
