@@ -2,6 +2,7 @@
  * one pointer in the old recording's pool, so a round is a pass through a hash table. */
 #include "analysis/diff_match.h"
 
+#include "base/hash.h"
 #include "reader/openmp.h"
 
 enum round { BY_ID, BY_FILE, BY_FILE_NAME, BY_FUNCTION, ROUNDS };
@@ -17,36 +18,42 @@ struct candidate {
 
 typedef ARRAY(struct candidate) candidates;
 
-struct waiting {
-    struct match_key key;
-    uint32_t first_plus_one;
-};
-
 static int compare_lines(const void *left, const void *right)
 {
     const struct candidate *a = left, *b = right;
     return a->line != b->line ? ORDER(a->line, b->line) : ORDER(a->index, b->index);
 }
 
+static bool has_key(const void *candidate, const void *key)
+{
+    return memcmp(&((const struct candidate *)candidate)->key, key, sizeof(struct match_key)) == 0;
+}
+
+static uint64_t hash_key(const struct match_key *key)
+{
+    return hash_words(key, sizeof *key / sizeof(uint64_t));
+}
+
 /* Candidates with the same key pair up in their order. Frees both lists. */
 static void pair_up(candidates *old, candidates *new, uint32_t *matches, bool *taken)
 {
-    struct map keys = MAP_OF(struct waiting);
-    uint32_t *next = memory_get(old->count * sizeof *next);
-    for (size_t i = old->count; i--;) {
-        struct waiting *waiting = map_get(&keys, &old->items[i].key);
-        next[i] = waiting->first_plus_one;
-        waiting->first_plus_one = (uint32_t)i + 1;
+    struct set keys = {0}; /* of each key, the first new candidate that is left, or else the last */
+    struct candidate **next = memory_get(new->count * sizeof(void *));
+    for (size_t i = new->count; i--;) {
+        void **slot = set_slot(&keys, hash_key(&new->items[i].key), &new->items[i].key, has_key);
+        next[i] = *slot ? *slot : &new->items[i];
+        *slot = &new->items[i];
     }
-    ARRAY_EACH (candidate, *new) {
-        struct waiting *waiting = map_find(&keys, &candidate->key);
-        if (!waiting || waiting->first_plus_one - 1 >= old->count) /* none is left */
+    ARRAY_EACH (candidate, *old) {
+        void **slot = set_find(&keys, hash_key(&candidate->key), &candidate->key, has_key);
+        const struct candidate *first = slot ? *slot : NULL;
+        if (!first || matches[first->index] != NO_MATCH)
             continue;
-        matches[candidate->index] = old->items[waiting->first_plus_one - 1].index;
-        taken[matches[candidate->index]] = true;
-        waiting->first_plus_one = next[waiting->first_plus_one - 1];
+        matches[first->index] = candidate->index;
+        taken[candidate->index] = true;
+        *slot = next[first - new->items];
     }
-    map_clear(&keys);
+    set_clear(&keys);
     free(next);
     free(old->items);
     free(new->items);

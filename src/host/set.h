@@ -13,18 +13,36 @@ void set_grow(struct set *set);
 /* Leaves the set empty. */
 void set_clear(struct set *set);
 
-/* The slot of the item that `equal` accepts, or else a new one, which is NULL for the caller to fill. */
-static ALWAYS_INLINE void **set_slot(struct set *set, uint64_t full_hash, const void *key,
-                                     bool (*equal)(const void *item, const void *key))
+typedef bool set_equal(const void *item, const void *key);
+
+static ALWAYS_INLINE uint32_t set_mark(uint64_t hash)
+{
+    return (uint32_t)hash | 1U << 31;
+}
+
+/* The slot that holds the item, or the free one where it belongs. */
+static ALWAYS_INLINE size_t set_probe(const struct set *set, uint64_t hash, const void *key, set_equal *equal)
+{
+    size_t mask = set->capacity - 1, slot = set_mark(hash) & mask;
+    while (set->hashes[slot] && (set->hashes[slot] != set_mark(hash) || !equal(set->items[slot], key)))
+        slot = (slot + 1) & mask;
+    return slot;
+}
+
+/* The slot of the item that `equal` accepts, or NULL. */
+static ALWAYS_INLINE void **set_find(const struct set *set, uint64_t hash, const void *key, set_equal *equal)
+{
+    size_t slot = set->count ? set_probe(set, hash, key, equal) : 0;
+    return set->count && set->hashes[slot] ? &set->items[slot] : NULL;
+}
+
+/* The same, or else a new slot, which is NULL for the caller to fill. */
+static ALWAYS_INLINE void **set_slot(struct set *set, uint64_t hash, const void *key, set_equal *equal)
 {
     if (unlikely(4 * set->count >= 3 * set->capacity))
         set_grow(set);
-    uint32_t hash = (uint32_t)full_hash | 1U << 31;
-    size_t mask = set->capacity - 1, slot = hash & mask;
-    for (; set->hashes[slot]; slot = (slot + 1) & mask)
-        if (set->hashes[slot] == hash && equal(set->items[slot], key))
-            return &set->items[slot];
-    set->hashes[slot] = hash;
-    set->count++;
+    size_t slot = set_probe(set, hash, key, equal);
+    set->count += !set->hashes[slot];
+    set->hashes[slot] = set_mark(hash);
     return &set->items[slot];
 }
