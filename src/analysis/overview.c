@@ -207,10 +207,13 @@ static NOINLINE void spread_task(const struct overview *overview, struct bin *bi
     for (uint64_t bin = first; bin <= last; bin++)
         room += room_in(overview, bins, bin, begin, end);
     for (uint64_t bin = first; bin <= last && self; bin++) {
-        uint64_t here = room_in(overview, bins, bin, begin, end),
-                 part = here < room ? (uint64_t)((unsigned __int128)self * here / room) : self;
+        uint64_t here = room_in(overview, bins, bin, begin, end);
+        if (!here && room)
+            continue;
+        uint64_t part = here < room ? (uint64_t)((unsigned __int128)self * here / room) : self;
         bins[bin].busy += part;
-        add_share(&bins[bin], label, part);
+        if (part)
+            add_share(&bins[bin], label, part);
         self -= part;
         room -= here;
     }
