@@ -11,8 +11,8 @@ IDS, METADATA, VALUES, SYNC, BY_ID, OVERLAPPED = (1 << bit for bit in range(6))
 GENERAL = 1
 
 
-def record(out, seed, kinds):
-    ittprof("record", "--no-sample", "-o", out, compile_program("phases.c"), seed, kinds)
+def record(out, seed, kinds, sampling="--no-sample"):
+    ittprof("record", sampling, "-o", out, compile_program("phases.c"), seed, kinds)
     marks = [event["ts"] for event in export(out) if event["ph"] == "B"]
     return sorted(round(1000 * mark) for mark in marks)
 
@@ -40,13 +40,14 @@ def set_flags(data, at, flags):
     "seed, kinds", enumerate([IDS | METADATA | VALUES, METADATA, SYNC, SYNC | METADATA, IDS | BY_ID, 63])
 )
 def test_skipping_changes_nothing(out, seed, kinds):
-    moments, chance = record(out, seed, kinds), random.Random(seed)
+    moments, chance = record(out, seed, kinds, "--rate=10000"), random.Random(seed)
     whole = changed_copy(out, "whole", lambda data, at: set_flags(data, at, data[at + 52] | GENERAL))
     commands = [["report", "--json", "--tree"], ["report", "--json", "--by", "key"]]
     commands += [["export", "-o", "-", "-f", name] for name in ["json", "csv"]]
     for _ in range(10):
-        first = chance.randrange(len(moments) - 50)
-        window = ["--from", f"{moments[first]}ns", "--to", f"{moments[first + 50]}ns"]
+        length = chance.choice([50, 3000])
+        first = chance.randrange(len(moments) - length)
+        window = ["--from", f"{moments[first]}ns", "--to", f"{moments[first + length]}ns"]
         for command in commands:
             ours, plain = (ittprof(*command, folder, *window).stdout.splitlines() for folder in (out, whole))
             assert sorted(ours) == sorted(plain), (command, window)

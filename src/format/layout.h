@@ -82,6 +82,7 @@ enum chunk_flag {
     CHUNK_IDS = 8,      /* gives ids to tasks, or has metadata for ids, or destroys them */
     CHUNK_METADATA_BY_ID = 16,
     CHUNK_OUTER_METADATA = 32, /* has metadata for the task that is open throughout, if there is one */
+    CHUNK_NODES = 64,          /* defines nodes of call paths */
     CHUNK_UNCOUNTED = CHUNK_GENERAL | CHUNK_METADATA_BY_ID, /* it may hold anything */
 };
 

@@ -26,6 +26,8 @@ static ALWAYS_INLINE uint8_t record_reach(const struct event *event, bool outer)
 {
     if (event->at || event->at_ns || event->since)
         return CHUNK_GENERAL;
+    if (event->type == REC_NODES)
+        return CHUNK_NODES;
     switch (record_action(event->type)) {
     case DO_PUSH:
         return record_opens_task(event) ? CHUNK_IDS : CHUNK_GENERAL;

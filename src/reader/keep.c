@@ -93,7 +93,7 @@ static void scan_file(struct recording *recording, const char *name)
     bool ours = scan.index.header.start.boot == system_boot();
     ARRAY_EACH (located, scan.index.chunks) {
         const struct chunk *chunk = header_of(located);
-        if (ours && (chunk->thread == NAMES_THREAD || !chunk_is_plain(chunk)))
+        if (ours && (chunk->thread == NAMES_THREAD || !chunk_is_plain(chunk) || chunk->flags & CHUNK_NODES))
             scan_chunk(&scan, located);
     }
     if (scan.findings.count)

@@ -14,6 +14,7 @@ struct cursor {
     uint64_t ticks; /* of the last record */
     int64_t time;
     struct stack *thread, *current;
+    const struct chunk *skimmed; /* the buffer's, if only its nodes are read before it is skipped */
 };
 
 struct waiting {
@@ -61,6 +62,9 @@ static void skip(struct replay *replay, struct cursor *cursor, const struct chun
 static bool next_chunk(struct replay *replay, struct cursor *cursor)
 {
     const struct visitor *visitor = replay->visitor;
+    if (cursor->skimmed)
+        skip(replay, cursor, cursor->skimmed);
+    cursor->skimmed = NULL;
     if (cursor->next > cursor->last_chunk || (visitor->stop && *visitor->stop))
         return false;
     const struct located_chunk *located = cursor->next++;
@@ -74,8 +78,9 @@ static bool next_chunk(struct replay *replay, struct cursor *cursor)
     cursor->sequence = chunk->sequence + 1;
     if (located->skippable && cursor->current == cursor->thread &&
         !window_needs(replay, cursor->thread, chunk, cursor->time)) {
-        skip(replay, cursor, chunk);
-        return true;
+        cursor->skimmed = chunk;
+        if (!(chunk->flags & CHUNK_NODES))
+            return true;
     }
     size_t size = index_read(&replay->index, located, &cursor->buffer);
     cursor->offset = located->offset + sizeof *chunk;
@@ -127,6 +132,18 @@ static NOINLINE void run_plain(struct replay *replay, struct cursor *cursor)
         run_tasks(replay, cursor, true);
 }
 
+/* Passes over records up to the next nodes, or one that is malformed. */
+static void skim(struct cursor *cursor)
+{
+    struct event event;
+    uint64_t delta;
+    for (const unsigned char *next;
+         cursor->at < cursor->end && (next = record_get(cursor->at, cursor->end, &event, &delta)) &&
+         event.type != REC_NODES;
+         cursor->at = next)
+        cursor->ticks += delta;
+}
+
 static bool run_blocks(struct replay *replay, struct cursor *cursor, uint64_t until)
 {
     struct heap_cursor blocks = {cursor->at, cursor->end, cursor->ticks, until, cursor->time};
@@ -144,8 +161,10 @@ static bool run(struct replay *replay, struct cursor *cursor, uint64_t *until)
         while (cursor->at == cursor->end)
             if (!next_chunk(replay, cursor))
                 return false;
-        if (*cursor->at != GENERAL_TAG && !replay->visitor->every_call && cursor->current == cursor->thread &&
-            !cursor->thread->cuttable)
+        if (cursor->skimmed)
+            skim(cursor);
+        else if (*cursor->at != GENERAL_TAG && !replay->visitor->every_call &&
+                 cursor->current == cursor->thread && !cursor->thread->cuttable)
             run_plain(replay, cursor);
         if (cursor->at == cursor->end || (replay->calls.heap && run_blocks(replay, cursor, *until)))
             continue;
