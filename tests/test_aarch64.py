@@ -10,7 +10,7 @@ from support import BUILD, ROOT, TESTS, package, run
 
 pytestmark = [pytest.mark.full, pytest.mark.unsanitized]
 
-FILES = "unit cases itt processes record reading api sampler profile clients"
+FILES = "unit cases itt processes record reading api sampler profile clients tracepoints memory_records exports workers"
 # Parts of tests' names, by why they cannot pass there.
 LEFT_OUT = {
     "the static part for aarch64 is older": """counter_types counter_context tasks_in_every_form
