@@ -21,7 +21,8 @@ def pytest_collection_modifyitems(config, items):
         return not (support.SANITIZE and item.get_closest_marker("unsanitized"))
 
     config.hook.pytest_deselected(items=[item for item in items if not wanted(item)])
-    items[:] = filter(wanted, items)
+    # Last come those that sample, or they would share the cores with the tests that build.
+    items[:] = sorted(filter(wanted, items), key=lambda item: bool(item.get_closest_marker("timely")))
 
 
 @pytest.hookimpl(hookwrapper=True)

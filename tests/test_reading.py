@@ -250,7 +250,8 @@ def test_perfetto_reads_the_export(mixed):
 
 def test_the_tree_in_the_terminal(mixed):
     assert " [app] step\n" in (table := ittprof("report", mixed.folder, "--tree").stdout)
-    outer, inner = [line for line in table.splitlines() if line.endswith(("] step", "] kernel"))]
+    tree = table.split("Tasks, nested\n")[1].split("\n\n")[0]  # a task may have a sample too
+    outer, inner = [line for line in tree.splitlines() if line.endswith(("] step", "] kernel"))]
     assert inner.index("[") == outer.index("[") + 2
 
 
