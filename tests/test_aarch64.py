@@ -11,7 +11,8 @@ from support import BUILD, ROOT, TESTS, package, run
 pytestmark = [pytest.mark.full, pytest.mark.unsanitized]
 
 FILES = "unit cases itt processes record reading api sampler profile clients tracepoints memory_records"
-SINGLE = """memory.py::test_every_form_is_counted_exactly[glibc] memory.py::test_every_form_is_counted_exactly[jemalloc]
+SINGLE = """memory.py::test_every_form_is_counted_exactly[glibc]
+    memory.py::test_every_form_is_counted_exactly[jemalloc]
     memory.py::test_a_free_on_another_thread_is_charged_to_the_allocating_path
     dispatcher.py::test_sites_stay_apart_and_are_found dispatcher.py::test_under_strain
     exports.py::test_rows_and_totals_agree_and_equal_pids_stay_apart"""

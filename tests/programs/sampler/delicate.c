@@ -82,7 +82,7 @@ static void allocating(__itt_domain *domain, char **arguments)
 static void *spawn(void *unused)
 {
     char *command[] = {"/bin/true", NULL};
-    for (int i = 0, status; i < 30; i++) {
+    for (int i = 0, status; i < 90; i++) {
         pid_t child;
         if (i % 3 == 0) {
             CHECK(posix_spawn(&child, command[0], NULL, NULL, command, environ) == 0);
@@ -109,7 +109,7 @@ static void waiting(__itt_domain *domain, char **arguments)
     sigemptyset(&none);
     sigprocmask(SIG_BLOCK, &all, NULL);
     struct timespec moment = {0, 1000};
-    FOR_CPU_MS (MS) {
+    FOR_CPU_MS (4 * MS) { /* a thread that sleeps so often is seldom running at a tick */
         spin(0.01);
         CHECK(poll(NULL, 0, 0) == 0 && ppoll(NULL, 0, &moment, &none) == 0 && nanosleep(&moment, NULL) == 0);
         CHECK(epoll_wait(set, &(struct epoll_event){0}, 1, 0) == 0);
