@@ -69,6 +69,7 @@ def real(tmp_path_factory):
     "options",
     ["", "--creators --by shape", "--rank 3-11 --from 1ms", "--task * --domains !lib --min-duration 1us"],
 )
+@pytest.mark.timely
 def test_real_ranks(real, options):
     summary = strict_json(assert_same(real, *VIEWS, *options.split()))
     assert summary["tasks"] and summary["ranks"]["count"] >= 9
