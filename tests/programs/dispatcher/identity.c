@@ -60,6 +60,10 @@ static void find(void)
     xptiReleaseEvent(lasting);
     xptiReleaseEvent(two);
     EXPECT(xptiFindEvent(site) == lasting && lasting->metadata.count == 1);
+    char key[] = "key"; /* it is known by its text, not its address */
+    EXPECT(xptiAddMetadata(lasting, key, 2) == XPTI_DUPLICATE);
+    key[2] = 'g';
+    EXPECT(xptiAddMetadata(lasting, key, 2) == XPTI_SUCCESS && lasting->metadata.count == 2);
     EXPECT(visit(payload_at("g", "a.cpp", 3))->unique_id != gone && !xptiFindEvent(gone));
     EXPECT(strcmp(xptiLookupString((uint32_t)one->payload->uid.p2), "f") == 0);
 
