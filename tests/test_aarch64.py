@@ -24,9 +24,9 @@ LEFT_OUT = {
     "they run the host's programs, or libraries without ITT on aarch64": """python test_node tbb libomp_13
         sanitizer installed_copy keeps_its_streams short_images users_variables""",
     "they need other users": "setuid without_privileges planted_link",
-    "qemu ignores madvise, has no seccomp or vDSO, and keeps a thread and signals for itself": """-_Fork]
+    "qemu ignores madvise and RLIMIT_AS, has no seccomp or vDSO, and keeps a thread and signals": """-_Fork]
         task[record-clone] task[text-clone] task[json-clone] seccomp vdso threads_that_stay 63]
-        fork_in_a_signal_handler""",
+        fork_in_a_signal_handler no_memory""",
     "qemu hangs on them without a profiler too": "spawning cancelled_threads",
     "qemu's counter has steps of a microsecond, and starting takes it long": """are_flows perfetto_reads
         each_moment_once kill_at_any_moment deep_nesting clang++""",
