@@ -6,6 +6,7 @@ import re
 import sys
 
 import pytest
+from packages import DEPS
 from support import BUILD, ROOT, TESTS, package, run
 
 pytestmark = [pytest.mark.full, pytest.mark.unsanitized]
@@ -46,6 +47,7 @@ def test_the_suite_passes_on_aarch64():
     suite = [sys.executable, "-m", "pytest", "-n", os.cpu_count(), "-k", f"not ({left_out})", *tests]
     # The folder has binutils for aarch64 under their plain names.
     tools = {"PATH": f"/usr/aarch64-linux-gnu/bin:{os.environ['PATH']}", "ITTPROF_BUILD": build, "CI": ""}
+    tools["ITTPROF_DEPS"] = DEPS
     for command, variables in [
         (["cmake", "-S", ROOT, "-B", build, "-DITTPROF_TESTS=ON", "-DITTPROF_WERROR=ON", *settings], {}),
         (["cmake", "--build", build, "--parallel", os.cpu_count()], {}),
