@@ -63,19 +63,6 @@ FLATTEN uint32_t string_add(struct text text)
     return text.length ? blob_add(STRING, (struct blob_key){text}) : 0;
 }
 
-uint32_t string_add_name(const char *name)
-{
-    /* The address is only a hint, since its text may have changed. */
-    size_t hint = (uintptr_t)name * XXH_PRIME64_1 >> (64 - RECENT_BITS);
-    uint32_t id = share->recent_names[hint];
-    if (likely(id && name && strcmp(name, blob_at(id)->data) == 0))
-        return id;
-    id = string_add(text_of(name));
-    if (share != &no_share)
-        share->recent_names[hint] = id;
-    return id;
-}
-
 FLATTEN uint32_t xptiRegisterString(const char *string, char **copy)
 {
     if (!copy)

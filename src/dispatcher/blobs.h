@@ -14,8 +14,6 @@ struct blob {
 
 /* 0 for an empty text, and without memory. */
 uint32_t string_add(struct text text);
-/* The same for a name that callers pass again and again, at one address. It may be NULL. */
-uint32_t string_add_name(const char *name);
 
 static ALWAYS_INLINE struct blob *blob_at(uint32_t id)
 {

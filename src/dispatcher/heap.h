@@ -30,7 +30,6 @@ struct share {
         size_t count;
     } spares[POOL_COUNT];
     struct site *recent_sites[1 << RECENT_BITS];
-    uint32_t recent_names[1 << RECENT_BITS];
     struct share *next_idle;
 };
 
