@@ -30,7 +30,7 @@ LEFT_OUT = {
         fork_in_a_signal_handler no_memory""",
     "qemu hangs on them without a profiler too": "spawning cancelled_threads",
     "qemu's counter has steps of a microsecond, and starting takes it long": """are_flows perfetto_reads
-        each_moment_once kill_at_any_moment deep_nesting clang++""",
+        each_moment_once kill_at_any_moment deep_nesting clang++ separate_debug_files""",
     "they know x86-64's layout or instructions": "ibtplt damaged_binaries windows_of_a_long",
 }
 
