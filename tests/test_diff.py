@@ -447,6 +447,12 @@ def test_identical_runs_pass(real):
 
 @pytest.mark.timely
 def test_real_losses_fail(real):
+    # `unsure` says that other tests had the cores, and asks for another recording.
+    for name, *times in 5 * [("computes", 6, 0), ("sleeps more", 0, 20)]:
+        old = real / ("same 0" if name == "computes" else "sleeps")
+        if verdicts(diff(old, real / name))["step"] == "unsure":
+            shutil.rmtree(real / name)
+            ittprof("record", "-o", real / name, "--", compile_program("steps.c"), 60, *times)
     result = diff(real / "same 0", real / "computes", "--fail-above", "50", status=1)
     assert verdicts(result)["step"] == verdicts(result, "functions")["compute"] == "slower"
     assert verdicts(result)["steady"] != "slower"
