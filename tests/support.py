@@ -1,11 +1,13 @@
 """Builds test programs, runs them under each collector, and reads what was written."""
 
 import collections
+import contextlib
 import fcntl
 import hashlib
 import json
 import os
 import re
+import socket
 import subprocess
 from pathlib import Path
 
@@ -270,3 +272,20 @@ def tell(player, *lines):
     player.stdin.write("".join(f"0 {line}\n" for line in [*lines, "echo"]))
     player.stdin.flush()
     assert player.stdout.readline() == "ok\n"
+
+
+class SlowDisk:
+    """A command that is started with these `variables` and this `stdin` stalls after reading a MiB."""
+
+    def __init__(self):
+        library = compile_program("slow_disk.c", "-shared", "-fPIC", itt=None, sanitize="")
+        self.variables = {"LD_PRELOAD": library, "ASAN_OPTIONS": "verify_asan_link_order=0"}
+        self.ours, self.stdin = socket.socketpair()
+
+    @contextlib.contextmanager
+    def stalled(self):
+        """Waits until the command has stalled, and afterwards lets it go on."""
+        self.stdin.close()
+        with self.ours:
+            assert self.ours.recv(1)
+            yield

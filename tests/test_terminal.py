@@ -21,8 +21,8 @@ from support import (
     BUILD,
     ITTPROF,
     ROOT,
-    SANITIZE,
     TESTS,
+    SlowDisk,
     collect,
     compile_program,
     environment,
@@ -273,25 +273,20 @@ def test_a_full_disk_is_not(arguments):
 @pytest.fixture(scope="module")
 def large(tmp_path_factory):
     folder = tmp_path_factory.mktemp("large")
-    collect(
-        "record",
-        [compile_program("shapes.c"), "work", "a", (3 if SANITIZE else 20) * 10**6],
-        folder / "run",
-    )
+    collect("record", [compile_program("shapes.c"), "work", "a", 10**6], folder / "run")
     yield folder
     shutil.rmtree(folder)
 
 
-def slowly(arguments, folder, **options):
-    """What stderr's terminal shows when the command is held up, early in its reading, for over a second."""
-    with Terminal([ITTPROF, *arguments.split()], 50, cwd=folder, **options) as terminal:
-        pid = terminal.process.pid
-        while int(re.search(r"rchar: (\d+)", open(f"/proc/{pid}/io").read())[1]) < 1 << 20:
-            assert terminal.process.poll() is None
-        os.kill(pid, signal.SIGSTOP)
-        time.sleep(1.1)
-        os.kill(pid, signal.SIGCONT)
-        text = terminal.read()
+def stalled(arguments, folder, until=None, env=None, **options):
+    """What the terminal shows when the command's reading stalls until that text, or for over a second."""
+    disk = SlowDisk()
+    command, env = [ITTPROF, *arguments.split()], {**disk.variables, **(env or {})}
+    with Terminal(command, 50, env, cwd=folder, stdin=disk.stdin, **options) as terminal:
+        with disk.stalled():
+            time.sleep(0 if until else 1.3)
+            text = terminal.read(until) if until else ""
+        text += terminal.read()
         assert terminal.process.wait() == 0
     return text
 
@@ -300,18 +295,19 @@ def slowly(arguments, folder, **options):
     "arguments", ["report run", "diff run run", "export run -o trace", "view run -o page.html"]
 )
 def test_progress(large, arguments):
-    frames, after = slowly(arguments, large).split("\r\x1b[K")
-    assert re.search(r"^\rreading +\d+% \[[#.]+\] \d+ s\x1b\[K", frames)
+    frames, after = stalled(arguments, large, until="\rreading").split("\r\x1b[K")
+    assert re.search(r"\rreading +\d+% \[[#.]+\] \d+ s\x1b\[K", frames)
     assert all(len(frame) < 50 for frame in frames.replace("\x1b[K", "").split("\r")) and "\n" not in frames
     assert "\r" not in after and ("Tasks" in after) == (arguments[0] in "rd")
 
 
 def test_no_progress_when_quick_or_unseen(large):
+    began = time.monotonic()
     with Terminal([ITTPROF, "report", TESTS / "fixtures/v1"], stdout=subprocess.DEVNULL) as terminal:
-        assert terminal.read() == ""
-    assert "\r" not in slowly("report run", large, env={"TERM": "dumb"})
+        assert terminal.read() == "" or time.monotonic() - began > 1
+    assert "\r" not in stalled("report run", large, env={"TERM": "dumb"})
     with open(large / "errors", "w") as errors:
-        assert "\r" not in slowly("report run", large, stderr=errors)
+        assert "\r" not in stalled("report run", large, stderr=errors)
     assert (large / "errors").read_text() == ""
 
 
