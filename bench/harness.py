@@ -16,6 +16,7 @@ from packages import ROOT, package
 BUILD = Path(os.environ.get("ITTPROF_BUILD", ROOT / "build"))
 ITTPROF = BUILD / "bin/ittprof"
 REFCOL = BUILD / "lib/libittnotify_refcol.so"
+WITH_API = [f"-I{ROOT}/include", f"-L{BUILD}/lib", f"-Wl,-rpath,{BUILD}/lib", "-littprof"]
 ROUNDS = 5
 
 

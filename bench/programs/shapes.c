@@ -1,24 +1,14 @@
-/* Recordings of awkward shapes.
- * usage: shapes SHAPE COUNT */
+/* Recordings of awkward shapes, made through ITT. */
 #include <ittnotify.h>
 #include <pthread.h>
 #include <stdint.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
+
+#include "shapes.h"
 
 enum { NAMES = 64 };
 
 static __itt_domain *domain;
 static __itt_string_handle *names[NAMES];
-static long count;
-
-static const char *numbered(long number)
-{
-    static char text[32];
-    snprintf(text, sizeof text, "request-%ld", number * 7919 % count);
-    return text;
-}
 
 static __itt_id id_of(long number)
 {
@@ -125,33 +115,35 @@ static void locking(long number)
     __itt_task_end(domain);
 }
 
+static void in_nanoseconds(__itt_clock_info *clock, void *unused)
+{
+    (void)unused;
+    *clock = (__itt_clock_info){.clock_freq = 1000000000};
+}
+
+/* By a clock of the program's own, they last from a nanosecond to over two minutes. */
+static void lengths(long number)
+{
+    static __itt_clock_domain *clock;
+    static unsigned long long now;
+    clock = clock ? clock : __itt_clock_domain_create(in_nanoseconds, NULL);
+    __itt_task_begin_ex(domain, clock, ++now, __itt_null, __itt_null, names[number % NAMES]);
+    now += 1ULL << number % 38;
+    __itt_task_end_ex(domain, clock, now);
+}
+
 int main(int given, char **arguments)
 {
-    static const struct {
-        const char *name;
-        void (*item)(long number);
-    } shapes[] = {{"names", named},
-                  {"deep", deep},
-                  {"threads", threads},
-                  {"objects", objects},
-                  {"overlapped", overlapped},
-                  {"metadata", metadata},
-                  {"described", described},
-                  {"locking", locking},
-                  {0}};
-    int chosen = 0;
-    while (given == 3 && shapes[chosen].name && strcmp(shapes[chosen].name, arguments[1]) != 0)
-        chosen++;
-    if (given != 3 || !shapes[chosen].name)
-        return 2;
-    count = atol(arguments[2]);
+    static const struct shape shapes[] = {{"names", named},           {"deep", deep},
+                                          {"threads", threads},       {"objects", objects},
+                                          {"overlapped", overlapped}, {"metadata", metadata},
+                                          {"described", described},   {"locking", locking},
+                                          {"lengths", lengths},       {0}};
     domain = __itt_domain_create("bench");
     for (int i = 0; i < NAMES; i++) {
         char name[16];
         snprintf(name, sizeof name, "task_%d", i);
         names[i] = __itt_string_handle_create(name);
     }
-    for (long number = 0; number < count; number++)
-        shapes[chosen].item(number);
-    return 0;
+    return make_shape(shapes, given, arguments);
 }
