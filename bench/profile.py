@@ -1,5 +1,6 @@
 """From a sampled program's end to its report, beside perf's, at 1 kHz."""
 
+import shutil
 import time
 from pathlib import Path
 from typing import Any, Iterator, Sequence
@@ -28,13 +29,20 @@ def perf(command: Sequence[Any], scratch: Path) -> float:
     return best(lambda: run(["perf", "report", "--stdio", "-i", data], quiet=True).wall, rounds=2)
 
 
-def template_program(scratch: Path) -> Path:
-    source, program = ROOT / "bench/programs/profile_templates.cpp", scratch / "templates"
+def template_programs(scratch: Path) -> Iterator[Path]:
+    """The second holds ten copies of the first's code and DWARF, and runs through them all."""
+    source = ROOT / "bench/programs/profile_templates.cpp"
     objects = [scratch / f"part{part}.o" for part in range(PARTS)]
     for part, file in enumerate(objects):
-        run(["c++", "-O2", "-g", f"-DPART={part}", "-c", source, "-o", file])
-    run(["c++", *objects, "-o", program])
-    return program
+        run(["c++", "-O2", "-g", "-fno-gnu-unique", f"-DPART={part}", "-c", source, "-o", file])
+    run(["c++", *objects, "-o", scratch / "templates"])
+    yield scratch / "templates"
+    whole, shared = scratch / "whole.o", ["main", "_ZZ8all_workvE3all", "_ZGVZ8all_workvE3all"]
+    run(["ld", "-r", "--force-group-allocation", *objects, "-o", whole])
+    run(["objcopy", *(f"--keep-global-symbol={name}" for name in shared), whole])
+    copies = [shutil.copy(whole, scratch / f"copy{copy}.o") for copy in range(10)]
+    run(["c++", *copies, "-Wl,--allow-multiple-definition", "-o", scratch / "copies"])
+    yield scratch / "copies"
 
 
 def row(what: str, command: Sequence[Any], scratch: Path) -> Row:
@@ -47,5 +55,5 @@ def measure(scratch: Path) -> Iterator[Row]:
     paths = compile_program("profile_paths.c", scratch, "-fomit-frame-pointer", itt=False)
     for depth in (16, 64, 256):
         yield row(f"depth {depth}", [paths, depth], scratch)
-    templates = template_program(scratch)
-    yield row(f"C++ with DWARF, {templates.stat().st_size / 1e6:.0f} MB", [templates], scratch)
+    for program in template_programs(scratch):
+        yield row(f"C++ with DWARF, {program.stat().st_size / 1e6:.0f} MB", [program], scratch)

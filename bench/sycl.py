@@ -4,15 +4,14 @@ import os
 from pathlib import Path
 from typing import Iterator
 
-from harness import BUILD, ITTPROF, Row, compile_program, fresh, report, run
+from harness import ITTPROF, WITH_API, Row, compile_program, fresh, report, run
 from packages import ROOT, package
 
 SUBMISSIONS = 50_000
 
 
 def tracepoint_rows(scratch: Path) -> Iterator[Row]:
-    link = [f"-I{ROOT}/include", f"-L{BUILD}/lib", f"-Wl,-rpath,{BUILD}/lib", "-littprof"]
-    program, folder = compile_program("tracepoint.c", scratch, *link), scratch / "out"
+    program, folder = compile_program("tracepoint.c", scratch, *WITH_API), scratch / "out"
     for sites in 10_000, 1_000_000:
         result = run([ITTPROF, "record", "-o", fresh(folder), "--no-sample", program, sites])
         assert [row["count"] for row in report(folder)["tasks"]] == [10_000_000] * 2

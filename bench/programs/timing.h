@@ -25,6 +25,17 @@ static inline double cpu_ns(void)
     return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
 }
 
+/* Lowers `best`, which starts at 0, to the nanoseconds that one of `count` runs of the body takes. */
+#define TIME(best, count, body)                             \
+    do {                                                    \
+        double start = cpu_ns();                            \
+        for (long i = 0; i < (count); i++) {                \
+            body;                                           \
+        }                                                   \
+        double each = (cpu_ns() - start) / (double)(count); \
+        (best) = (best) && (best) < each ? (best) : each;   \
+    } while (0)
+
 /* Two reads of the cycle counter, which any recorder of a begin and an end must make. */
 static inline double floor_ns(void)
 {

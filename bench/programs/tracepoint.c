@@ -7,16 +7,6 @@
 
 enum { TASKS = 2000000, ROUNDS = 5 };
 
-#define TIME(best, count, body)                             \
-    do {                                                    \
-        double start = cpu_ns();                            \
-        for (long i = 0; i < (count); i++) {                \
-            body;                                           \
-        }                                                   \
-        double each = (cpu_ns() - start) / (double)(count); \
-        (best) = (best) && (best) < each ? (best) : each;   \
-    } while (0)
-
 int main(int count, char **arguments)
 {
     long sites = count > 1 ? atol(arguments[1]) : 1, found = 0;
