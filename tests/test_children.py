@@ -55,6 +55,18 @@ def test_workers_are_recorded(out, how):
     assert Paths(out).ms("in_child") == approx(200, abs=40)
 
 
+@as_root
+@pytest.mark.parametrize("how", ["setuid", "seteuid", "chroot", "chroot setresuid"])
+def test_workers_that_are_forked_after_giving_up_access_are_recorded(out, how):
+    out.mkdir(0o755)
+    assert messages_of(out, parent(), "late_workers", *how.split()) == []
+    summary = report(out)
+    assert counts(summary) == {"request": 40000} and len(summary["processes"]) == 5
+    assert len(list(out.glob("*.names"))) <= 1, "all are known to be of one boot"
+    assert all(file.stat().st_size < 1 << 20 for file in out.rglob("*"))
+    assert all(path.stat().st_mode & 0o077 == 0 for path in out.iterdir())
+
+
 def test_a_child_that_has_made_its_file_has_no_second_thread(out):
     assert messages_of(out, parent(), "alone") == []
 

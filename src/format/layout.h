@@ -9,6 +9,10 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "recordings are little
 #define RUN_FILE "run"
 #define HOST_SUFFIX ".run" /* of the copy of the run file that each other host has, named after its boot */
 #define RANKS_FOLDER "ranks"
+/* The second lies in the first, and has the files of processes that could not reach the recording's folder.
+ */
+#define REFUGE_OUTER "dropped"
+#define REFUGE_INNER "files"
 #define RUN_MAGIC "ittprofR"
 #define PROCESS_SUFFIX ".events"
 #define PROCESS_MAGIC "ittprofP"

@@ -23,8 +23,7 @@ bool file_read_at(int descriptor, void *data, size_t size, uint64_t offset, size
 /* Goes on after a partial write. Returns the bytes written, which is less than `size` only on failure. */
 size_t file_write_at(int descriptor, const void *data, size_t size, uint64_t offset);
 
-/* Adds copies of `block` at the end of the file, wherever that is by then, up to `size` bytes or a failure.
- */
+/* Adds copies of `block` at the end of the file, wherever that is by then, up to `size` bytes. */
 bool file_append_copies(int descriptor, struct text block, size_t size);
 
 bool file_size(int descriptor, uint64_t *size);
@@ -50,6 +49,11 @@ int file_reopen(const struct known_file *file);
 bool file_is(const struct known_file *file, int descriptor);
 /* Opens it under a descriptor far above those that programs get, or returns -1. */
 int file_hold(const struct known_file *file);
+/* The parts of those three, and their forms for a path below the descriptor of a folder. Not on Windows. */
+void file_learn(struct known_file *file, int descriptor);
+int file_move_high(const struct known_file *file, int descriptor);
+int file_create_in(int folder, struct known_file *file);
+int file_reopen_in(int folder, const struct known_file *file);
 /* Opens an existing regular file to read and write it, without following a link. */
 int file_open_plain(const char *path);
 

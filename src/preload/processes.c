@@ -138,16 +138,16 @@ EXPORT FILE *popen(const char *command, const char *mode)
     return NEXT(popen)(command, mode);
 }
 
-#define LOSES_ACCESS(name, parameters, arguments) \
-    EXPORT int name parameters                    \
-    {                                             \
-        HOOKS.losing_access();                    \
-        return NEXT(name) arguments;              \
+#define LOSES_ACCESS(name, parameters, arguments, user) \
+    EXPORT int name parameters                          \
+    {                                                   \
+        HOOKS.losing_access(user);                      \
+        return NEXT(name) arguments;                    \
     }
-LOSES_ACCESS(setuid, (uid_t user), (user))
-LOSES_ACCESS(seteuid, (uid_t user), (user))
-LOSES_ACCESS(setreuid, (uid_t real, uid_t effective), (real, effective))
-LOSES_ACCESS(setresuid, (uid_t real, uid_t effective, uid_t saved), (real, effective, saved))
-LOSES_ACCESS(chroot, (const char *root), (root))
+LOSES_ACCESS(setuid, (uid_t user), (user), user)
+LOSES_ACCESS(seteuid, (uid_t user), (user), user)
+LOSES_ACCESS(setreuid, (uid_t real, uid_t effective), (real, effective), effective)
+LOSES_ACCESS(setresuid, (uid_t real, uid_t effective, uid_t saved), (real, effective, saved), effective)
+LOSES_ACCESS(chroot, (const char *root), (root), (uid_t)-1)
 
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name, bugprone-reserved-identifier) */

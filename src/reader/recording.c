@@ -244,6 +244,22 @@ static void list_folder(struct recording *recording, DIR *folder, found_files *f
     }
 }
 
+static void list_refuge(struct recording *recording, found_files *found)
+{
+    static const char refuge[] = REFUGE_OUTER "/" REFUGE_INNER;
+    char path[PATH_MAX];
+    DIR *folder = path_format(path, "%s/%s", recording->folder, refuge) ? opendir(path) : NULL;
+    if (!folder)
+        return;
+    for (const struct dirent *entry; (entry = readdir(folder));) {
+        const char *suffix = strrchr(entry->d_name, '.');
+        if (suffix && strcmp(suffix, PROCESS_SUFFIX) == 0 &&
+            path_format(path, "%s/%s", refuge, entry->d_name))
+            add_file(recording, found, path);
+    }
+    closedir(folder);
+}
+
 bool recording_open(struct recording *recording, const char *folder)
 {
     *recording = (struct recording){0};
@@ -267,6 +283,7 @@ bool recording_open(struct recording *recording, const char *folder)
     found_files found = {0};
     list_folder(recording, listing, &found);
     closedir(listing);
+    list_refuge(recording, &found);
     bool opened = has_magic(&run.start, RUN_MAGIC) && run.start.version > FORMAT_VERSION
                       ? refuse_version(recording, run.start.version)
                       : take_files(recording, &found, sound);

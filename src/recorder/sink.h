@@ -1,4 +1,4 @@
-/* Where events end up. A library links one sink: the recording of recorder/binary, or the drop-in's log.
+/* Where events end up. A library links one sink: the recording of store/, or the log of refcol/.
  * Calls marked [guard] are made under the guard. The others may come from a signal handler. */
 #pragma once
 
@@ -35,12 +35,15 @@ void sink_tally(const struct thread *thread, enum tally tally);
 /* The clock of an event's `at` and `since`. */
 uint64_t sink_clock(void);
 
-/* The CPU time that this process has accounted for, which outlasts exec. The drop-in has no use for these. */
+/* The next four are for the sampler, which the drop-in lacks. */
+
+/* The CPU time that this process has accounted for, which outlasts exec. */
 uint64_t sink_cpu_counted(void);
 void sink_set_cpu_counted(uint64_t ns);
-
-/* From now on no file may be opened, and unless `may_map`, no more of it mapped. Not for the drop-in either.
+/* [guard] The process is about to change its user or root folder, and its later children are to record too.
  */
+void sink_keep_access(void);
+/* From now on no file may be opened, and unless `may_map`, no more of it mapped. */
 void sink_confine(bool may_map);
 
 /* Whether the sink keeps a log of calls, and so has a use for the next two. */

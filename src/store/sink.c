@@ -232,6 +232,11 @@ void sink_connect(void)
     store_connect();
 }
 
+void sink_keep_access(void)
+{
+    store_keep_access();
+}
+
 uint64_t sink_cpu_counted(void)
 {
     const uint64_t *counted = store_cpu_counted();

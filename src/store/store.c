@@ -18,6 +18,7 @@
 #include "run/job.h"
 #include "run/run.h"
 #include "store/join.h"
+#include "store/refuge.h"
 
 /* A process that may give up its access to the file cannot count on lengthening it later. */
 #define HEADROOM (256 * MIB)
@@ -25,6 +26,7 @@
 
 static struct membership membership; /* a forked child stays in its parent's run */
 static struct process_header *obeyed;
+static uint64_t disk_left = UINT64_MAX; /* out of the folder's sight, the last answer must do */
 static bool is_connected;
 static bool opens_nothing, maps_nothing;
 
@@ -34,10 +36,10 @@ static struct {
     struct process_header *header;
     unsigned char *tail; /* the page at `frontier` */
     uint64_t frontier, length, headroom;
-    uint64_t disk_left;
     size_t mapped;
     uint32_t cause;
     unsigned image;
+    bool in_refuge;
 } store;
 
 bool store_is_stopped(void)
@@ -93,9 +95,14 @@ static bool with_files(bool (*work)(void *argument), void *argument)
     return run_aside(work, argument);
 }
 
+static int reopen(void)
+{
+    return store.in_refuge ? refuge_reopen(&store.file) : file_reopen(&store.file);
+}
+
 static bool set_length(void *length)
 {
-    int descriptor = file_reopen(&store.file);
+    int descriptor = reopen();
     if (descriptor < 0)
         return false;
     bool done = ftruncate(descriptor, (off_t) * (uint64_t *)length) == 0;
@@ -115,8 +122,8 @@ static uint64_t length_for(uint64_t end)
 static uint32_t claim(size_t size)
 {
     struct run_header *run = membership.run;
-    disk_allowance(membership.folder, &store.disk_left); /* out of sight, the last answer must do */
-    if (size > store.disk_left)
+    disk_allowance(membership.folder, &disk_left);
+    if (size > disk_left)
         return STOP_DISK_RESERVE;
     if (store.frontier + size > file_size_limit())
         return STOP_FILE_LIMIT;
@@ -126,7 +133,7 @@ static uint32_t claim(size_t size)
             return STOP_MAX_SIZE;
     } while (!__atomic_compare_exchange_n(&run->size, &total, total + size, true, __ATOMIC_RELAXED,
                                           __ATOMIC_RELAXED));
-    store.disk_left -= size;
+    disk_left -= size;
     return 0;
 }
 
@@ -213,7 +220,11 @@ static void obey(struct process_header *owner, const char *name)
 static bool take_pause_word(void *unused)
 {
     (void)unused;
-    struct process_header *own = process_header_map(membership.folder, store.name);
+    int descriptor = reopen();
+    if (descriptor < 0)
+        return false;
+    struct process_header *own = pages_map(descriptor, 0, sizeof *own, true);
+    close(descriptor);
     if (own)
         obey(own, store.name);
     return own;
@@ -238,6 +249,12 @@ void store_connect(void)
         STORE(store.header->connected, 1, RELAXED);
 }
 
+void store_keep_access(void)
+{
+    if (store.header && !store_is_confined() && geteuid() == 0)
+        refuge_hold(membership.folder);
+}
+
 uint64_t *store_cpu_counted(void)
 {
     return store.header ? &store.header->cpu_counted : NULL;
@@ -254,8 +271,7 @@ static bool is_image_of(const struct process_header *header, uint64_t identity)
     return header->identity == identity && (header->rank < 0 || header->rank == store.header->rank);
 }
 
-/* Copies the name of the file that the ancestor's latest image obeys, if it has ITT or follows one that has.
- */
+/* Copies the name of the file that the ancestor's last image obeys, if it has ITT or follows one that has. */
 static bool find_pause_owner(struct ancestor ancestor, char *owner)
 {
     char name[sizeof store.header->pause_owner];
@@ -300,19 +316,31 @@ static void choose_pause_word(const struct ancestor *ancestors, size_t count)
         recording_obey(&store.header->pause);
 }
 
-static bool create_file(const struct process_header *header)
+/* Under the first name that no earlier image with this pid has taken. */
+static int create_next(const struct process_header *header)
 {
     char name[sizeof header->pause_owner];
-    int descriptor = -1;
-    errno = EEXIST;
-    for (unsigned image = 0; descriptor < 0; image++) {
-        format_name(name, sizeof name, header->pid, image, header->host);
-        if (errno != EEXIST || !path_format(store.file.path, "%s/%s", membership.folder, name))
-            return false;
-        descriptor = file_create(&store.file);
-        store.image = image;
+    for (store.image = 0;; store.image++) {
+        format_name(name, sizeof name, header->pid, store.image, header->host);
+        if (!path_format(store.file.path, "%s/%s", store.in_refuge ? "." : membership.folder, name))
+            return -1;
+        int descriptor = store.in_refuge ? refuge_create(&store.file) : file_create(&store.file);
+        if (descriptor >= 0 || errno != EEXIST)
+            return descriptor;
     }
+}
+
+static bool create_file(const struct process_header *header)
+{
+    int descriptor = create_next(header);
+    if (descriptor < 0 && refuge_is_held()) {
+        store.in_refuge = true;
+        descriptor = create_next(header);
+    }
+    if (descriptor < 0)
+        return false;
     store.name = strrchr(store.file.path, '/') + 1;
+    store.headroom = store.in_refuge || process_is_privileged() ? PRIVILEGED_HEADROOM : HEADROOM;
     store.length = length_for(page_size());
     flock(descriptor, LOCK_EX);
     unsigned char *start = NULL;
@@ -324,7 +352,10 @@ static bool create_file(const struct process_header *header)
     if (!made) {
         if (start)
             pages_put(start, 2 * page_size());
-        unlink(store.file.path);
+        if (store.in_refuge)
+            refuge_remove(&store.file);
+        else
+            unlink(store.file.path);
         return errno = error, false;
     }
     store.header = memcpy(start, header, sizeof *header);
@@ -350,7 +381,6 @@ static bool open_aside(void *start)
     static struct ancestor ancestors[ANCESTOR_LIMIT];
     static struct process_header header;
     bool forked = membership.run;
-    store.headroom = process_is_privileged() ? PRIVILEGED_HEADROOM : HEADROOM;
     size_t count = process_ancestors(ancestors, forked ? 1 : ANCESTOR_LIMIT);
     if (!forked && !join_run(&membership, ancestors, count))
         return false;
@@ -384,7 +414,6 @@ static bool open_aside(void *start)
 bool store_open(struct clock_pair start, struct block *first)
 {
     memset(&store, 0, sizeof store);
-    store.disk_left = UINT64_MAX;
     recording_obey(obeyed ? &obeyed->pause : NULL);
     recording_divert(false);
     if (!with_files(open_aside, &start)) {

@@ -24,6 +24,8 @@ void store_stop(uint32_t cause);
 bool store_is_stopped(void);
 uint32_t *store_own_pause_word(void);
 void store_connect(void);
+/* See sink_keep_access(). */
+void store_keep_access(void);
 /* Its place in the header, or NULL. Needs no guard. */
 uint64_t *store_cpu_counted(void);
 void store_tally(uint32_t row, enum tally tally);

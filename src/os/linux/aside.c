@@ -23,14 +23,30 @@ struct errand {
     int started;
 };
 
+static int shared = -1;
+
+void aside_share(int descriptor)
+{
+    shared = descriptor;
+}
+
+static void take_own_descriptors(void)
+{
+    if (syscall(SYS_close_range, shared + 1, ~0U, CLOSE_RANGE_UNSHARE) != 0) {
+        if (unshare(CLONE_FILES) == 0)
+            close(0); /* before Linux 5.9: a copy of the table, with one place free */
+    } else if (shared > 0) {
+        syscall(SYS_close_range, 0, shared - 1, 0);
+    }
+}
+
 static int helper(void *argument)
 {
     struct errand *errand = argument;
     /* The caller must be done with libc, and so with errno, before we use them. */
     while (!LOAD(errand->started, ACQUIRE))
         sched_yield();
-    if (syscall(SYS_close_range, 0, ~0U, CLOSE_RANGE_UNSHARE) != 0 && unshare(CLONE_FILES) == 0)
-        close(0); /* before Linux 5.9: a copy of the table, with one place free */
+    take_own_descriptors();
     errand->result = errand->work(errand->argument);
     errand->error = errno;
     return 0;

@@ -84,12 +84,16 @@ void process_after_destructors(void (*handler)(void *), void *argument)
     __cxa_atexit(handler, argument, NULL);
 }
 
+/* The last answer stands where /proc has gone out of sight. */
 uint64_t system_boot(void)
 {
+    static uint64_t last;
     char text[512];
-    size_t length = file_read("/proc/sys/kernel/random/boot_id", text, 64);
+    size_t length = file_read("/proc/sys/kernel/random/boot_id", text, sizeof text);
     length += file_read("/proc/self/timens_offsets", text + length, sizeof text - length);
-    return hash_bytes(text, length, 0);
+    if (length || !LOAD(last, RELAXED))
+        STORE(last, hash_bytes(text, length, 0), RELAXED);
+    return LOAD(last, RELAXED);
 }
 
 void system_host(char *host, size_t size)

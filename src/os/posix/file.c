@@ -131,15 +131,25 @@ bool folder_make(const char *path)
     return (mkdir(part, 0700) == 0 || errno == EEXIST) && !path_is_planted(part);
 }
 
-int file_create(struct known_file *file)
+void file_learn(struct known_file *file, int descriptor)
 {
-    int descriptor = open(file->path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     struct stat status;
     if (descriptor >= 0 && fstat(descriptor, &status) == 0) {
         file->device = status.st_dev;
         file->inode = status.st_ino;
     }
+}
+
+int file_create_in(int folder, struct known_file *file)
+{
+    int descriptor = openat(folder, file->path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    file_learn(file, descriptor);
     return descriptor;
+}
+
+int file_create(struct known_file *file)
+{
+    return file_create_in(AT_FDCWD, file);
 }
 
 bool file_is(const struct known_file *file, int descriptor)
@@ -148,9 +158,9 @@ bool file_is(const struct known_file *file, int descriptor)
     return fstat(descriptor, &status) == 0 && status.st_dev == file->device && status.st_ino == file->inode;
 }
 
-int file_open_plain(const char *path)
+static int open_plain_in(int folder, const char *path)
 {
-    int descriptor = open(path, O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    int descriptor = openat(folder, path, O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
     struct stat status;
     if (descriptor < 0 || (fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode)))
         return descriptor;
@@ -158,25 +168,40 @@ int file_open_plain(const char *path)
     return errno = EINVAL, -1;
 }
 
-int file_reopen(const struct known_file *file)
+int file_open_plain(const char *path)
 {
-    int descriptor = file_open_plain(file->path);
+    return open_plain_in(AT_FDCWD, path);
+}
+
+int file_reopen_in(int folder, const struct known_file *file)
+{
+    int descriptor = open_plain_in(folder, file->path);
     if (descriptor < 0 || file_is(file, descriptor))
         return descriptor;
     close(descriptor);
     return errno = ENOENT, -1;
 }
 
+int file_reopen(const struct known_file *file)
+{
+    return file_reopen_in(AT_FDCWD, file);
+}
+
+int file_move_high(const struct known_file *file, int descriptor)
+{
+    enum { FEWEST = 64, MOST = 1024, MARGIN = 8 };
+    struct rlimit limit;
+    int high = getrlimit(RLIMIT_NOFILE, &limit) == 0 && limit.rlim_cur >= FEWEST
+                   ? fcntl(descriptor, F_DUPFD_CLOEXEC, (int)MIN(limit.rlim_cur, MOST) - MARGIN)
+                   : -1;
+    if (file_is(file, descriptor)) /* unless another thread has closed it meanwhile */
+        close(descriptor);
+    return file_is(file, high) ? high : -1;
+}
+
 int file_hold(const struct known_file *file)
 {
-    struct rlimit limit;
-    int low = getrlimit(RLIMIT_NOFILE, &limit) == 0 && limit.rlim_cur >= 64 ? file_reopen(file) : -1;
-    if (low < 0)
-        return -1;
-    int high = fcntl(low, F_DUPFD_CLOEXEC, (int)MIN(limit.rlim_cur, 1024) - 8);
-    if (file_is(file, low)) /* unless another thread has closed it meanwhile */
-        close(low);
-    return file_is(file, high) ? high : -1;
+    return file_move_high(file, file_reopen(file));
 }
 
 uint64_t file_size_limit(void)

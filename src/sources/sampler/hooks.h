@@ -34,8 +34,8 @@ struct sampler_hooks {
     void (*finish)(void);
     /* Before the process forbids itself system calls, by a `struct sock_fprog` or, with NULL, strictly. */
     void (*confine)(const void *filter);
-    /* Before it changes its user or root folder. */
-    void (*losing_access)(void);
+    /* Before it changes to this effective user, or with -1 perhaps to another root folder. */
+    void (*losing_access)(uid_t user);
     /* In place of a fork that runs no handlers. */
     pid_t (*fork)(pid_t (*next)(void));
     /* Before a program is started. Returns 0, or if it must not get our libraries, the bytes for the next. */

@@ -20,6 +20,7 @@ extern void __msan_init(void) __attribute__((weak));
 struct sampler sampler;
 
 static bool started;
+static bool has_changed_user; /* or root folder; in this process or one that it was forked from */
 
 static bool wants_cpu_time(void)
 {
@@ -97,10 +98,22 @@ static void begin_image(uint64_t process_counted, uint64_t thread_counted)
     sampled_begin_first(thread_counted);
 }
 
-/* The child makes its file at its first sample, so most that only exec make none. */
+static bool make_file(void)
+{
+    struct guard guard;
+    if (!guard_enter(&guard))
+        return false;
+    guard_leave(&guard);
+    return true;
+}
+
+/* The child makes its file at its first sample, so most that only exec make none. One that needs a descriptor
+ * for that cannot wait, since daemons close them all. */
 static void after_fork(void)
 {
     int error = errno;
+    if (sampler.running && has_changed_user)
+        make_file();
     if (sampler.running)
         begin_image(0, 0);
     errno = error;
@@ -109,15 +122,13 @@ static void after_fork(void)
 static void begin(void)
 {
     static bool said;
-    struct guard guard;
     const char *reason = obstacle();
     if (reason) {
         sampler_problem(&said, reason, 0);
         return;
     }
-    if (!guard_enter(&guard)) /* makes the file now, before the program can lose the right to */
+    if (!make_file()) /* now, before the program can lose the right to */
         return;
-    guard_leave(&guard);
     if (wants_cpu_time())
         choose_rate();
     process_on_fork(after_fork);
@@ -150,12 +161,16 @@ bool sampler_runs_here(void)
     return LOAD(sampler.running, RELAXED) && !locals.guarded && (uint32_t)getpid() == sampler.pid;
 }
 
-/* A forked child may not have made its file yet, and this is its last chance. */
-static void losing_access(void)
+/* A forked child may not have made its file yet, and this is its last chance. Shells set the user that they
+ * have already. */
+static void losing_access(uid_t user)
 {
     struct guard guard;
-    if (sampler_runs_here() && guard_enter(&guard))
-        guard_leave(&guard);
+    if (!sampler_runs_here() || user == geteuid() || !guard_enter(&guard))
+        return;
+    sink_keep_access();
+    has_changed_user = true;
+    guard_leave(&guard);
 }
 
 /* Returns whether it was running. */

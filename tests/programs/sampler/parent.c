@@ -22,6 +22,11 @@ static void reap(pid_t child)
     CHECK(child > 0 && waitpid(child, &status, 0) == child && status == 0);
 }
 
+static void *nothing(void *argument)
+{
+    return argument;
+}
+
 static void give_up(const char *how)
 {
     CHECK((strcmp(how, "setuid") == 0      ? setuid(NOBODY)
@@ -42,6 +47,28 @@ static void workers(__itt_domain *domain, char **arguments)
             tasks(domain, "request", 100);
             in_child(40);
             _exit(0);
+        }
+        reap(child);
+    }
+}
+
+/* As a server does that gives up first. Its workers tidy their descriptors, and some have a thread. */
+static void late_workers(__itt_domain *domain, char **arguments)
+{
+    pthread_t thread;
+    for (; *arguments; arguments++)
+        give_up(*arguments);
+    for (int i = 0; i < 4; i++) {
+        if (i == 2)
+            CHECK(pthread_create(&thread, NULL, nothing, NULL) == 0 && pthread_join(thread, NULL) == 0);
+        pid_t child = fork();
+        if (child == 0) {
+            if (i % 2)
+                closefrom(3);
+            tasks(domain, "request", 10000);
+            __itt_pause();
+            tasks(domain, "hidden", 1);
+            exit(0);
         }
         reap(child);
     }
@@ -116,11 +143,6 @@ static void from_small_stack(__itt_domain *domain, char **arguments)
     setcontext(&context);
 }
 
-static void *nothing(void *argument)
-{
-    return argument;
-}
-
 /* The kernel refuses this unshare, like that of a user namespace, to a process with a second thread. */
 static void alone(__itt_domain *domain, char **arguments)
 {
@@ -140,11 +162,9 @@ static void alone(__itt_domain *domain, char **arguments)
 
 int main(int count, char **arguments)
 {
-    static const struct scenario scenarios[] = {{"workers", workers},
-                                                {"start", start},
-                                                {"alone", alone},
-                                                {"from_small_stack", from_small_stack},
-                                                {0}};
+    static const struct scenario scenarios[] = {
+        {"workers", workers}, {"late_workers", late_workers},         {"start", start},
+        {"alone", alone},     {"from_small_stack", from_small_stack}, {0}};
     (void)count;
     return run_scenario(scenarios, arguments);
 }
