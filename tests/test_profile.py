@@ -296,6 +296,28 @@ def test_frames_and_lines_agree_with_addr2line(out):
     assert +lines == collections.Counter(int(chain[0]) for chain in chains)
 
 
+@pytest.mark.parametrize("case", ["first unit", "unlisted unit", "link to a later unit"])
+def test_compressed_dwarf_reads_as_plain_dwarf_does(out, tmp_path, case):
+    """Only its start is inflated at first, and the structure makes a unit too long to come with that."""
+    large = "struct { " + "".join(f"int field_{number};" for number in range(20_000)) + " } many;"
+    large = f"__attribute__((used)) static {large}"
+    inner = 'static inline __attribute__((always_inline)) void inner(void) { __asm__ volatile("nop"); }'
+    main, wanted, small = (tmp_path / f"{name}.c" for name in ["main", "wanted", "small"])
+    main.write_text(f"{large} int main(void) {{ return 0; }}")
+    wanted.write_text(f"{inner} {large}\n__attribute__((used)) void wanted(void) {{ inner(); }}")
+    small.write_text("void small(void) {}")
+    plain, units = {"itt": None, "sanitize": ""}, [wanted, main]
+    if case == "unlisted unit":  # clang writes no .debug_aranges
+        units = [small, main, compile_program(wanted, "-c", compiler="clang-14", **plain)]
+    if case == "link to a later unit":
+        units = [main, wanted, "-flto", "-flto-partition=1to1"]
+    program, process = compile_program(*units, "-gz", "-Wl,--build-id=0x12121212", **plain), Process()
+    process.add(150, address=1, size=2**32, data=bytes(program), more=b"\x12" * 4)
+    process.sample(process.nodes([int(re.search(r"(\w+) T wanted", run(["nm", program]).stdout)[1], 16)]), 1)
+    lines = report(process.write(out), "--lines")["lines"]
+    assert [(row["name"], row["line"]) for row in lines] == [("inner", 1), ("wanted", 2)]
+
+
 @pytest.mark.timely
 def test_known_split_over_functions_and_tasks(out):
     summary = report(record(out, compile_program("profile/split.c"), 3, rate=2000))

@@ -2,6 +2,7 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <sys/mman.h>
 
 #include "base/put.h"
 #include "host/progress.h"
@@ -29,6 +30,13 @@ void memory_put(void *memory, size_t size)
 void *memory_resize(void *memory, size_t count, size_t size)
 {
     return checked(reallocarray(memory, MAX(count, 1), size));
+}
+
+void memory_prefer_huge(void *memory, size_t size)
+{
+    uintptr_t start = round_up((uintptr_t)memory, HUGE_PAGE), end = ((uintptr_t)memory + size) & -HUGE_PAGE;
+    if (start < end)
+        madvise((void *)start, end - start, MADV_HUGEPAGE);
 }
 
 char *format_arguments(const char *format, va_list arguments)

@@ -13,6 +13,10 @@ void say(const char *format, ...) PRINTF(1);
 #define fail(...) (say(__VA_ARGS__), false)
 
 void *memory_resize(void *memory, size_t count, size_t size);
+/* Asks for huge pages where whole ones fit, which saves faults, and misses of the TLB. */
+void memory_prefer_huge(void *memory, size_t size);
+#define HUGE_PAGE (2 * MIB)
+
 /* The caller frees it. */
 char *format_string(const char *format, ...) PRINTF(1);
 char *format_arguments(const char *format, va_list arguments);

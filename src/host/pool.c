@@ -17,6 +17,16 @@ void *pool_get(struct pool *pool, size_t size)
     return pool->blocks.items[pool->blocks.count - 1] + pool->left;
 }
 
+void *pool_get_huge(struct pool *pool, size_t size)
+{
+    if (size < HUGE_PAGE)
+        return pool_get(pool, size);
+    size = round_up(size, HUGE_PAGE);
+    void *start = (void *)round_up((uintptr_t)pool_get(pool, size + HUGE_PAGE), HUGE_PAGE);
+    memory_prefer_huge(start, size);
+    return start;
+}
+
 static bool is_text(const void *item, const void *text)
 {
     return text_equal(*(const struct text *)item, *(const struct text *)text);

@@ -12,6 +12,8 @@ struct pool {
 
 /* Zeroed, and aligned for pointers. */
 void *pool_get(struct pool *pool, size_t size);
+/* The same, for megabytes that are filled from their start. */
+void *pool_get_huge(struct pool *pool, size_t size);
 /* The copy also ends in a zero. Every empty text is &no_text. */
 const struct text *pool_intern(struct pool *pool, struct text text);
 const struct text *pool_format(struct pool *pool, const char *format, ...) PRINTF(2);

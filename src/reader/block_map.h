@@ -2,10 +2,7 @@
  * of base/map.h would take four times as long for. Empty when zeroed. */
 #pragma once
 
-#include <sys/mman.h>
-
 #include "host/host.h"
-#include "os/pages.h"
 
 struct live_block {
     uint64_t start;  /* 0 in a free slot */
@@ -60,8 +57,7 @@ static inline void block_map_grow(struct block_map *map)
     map->shift = __builtin_clzll(map->mask);
     size_t size = (map->mask + 1) * sizeof *map->slots;
     map->slots = memory_get(size);
-    if (size >= 4 * MIB)
-        madvise((void *)round_up((uintptr_t)map->slots, page_size()), size - page_size(), MADV_HUGEPAGE);
+    memory_prefer_huge(map->slots, size);
     for (size_t slot = 0; old.slots && slot <= old.mask; slot++)
         if (old.slots[slot].start)
             *block_map_slot(map, old.slots[slot].start) = old.slots[slot];

@@ -2,9 +2,8 @@
  * only the functions that hold one. */
 #include <dwarf.h>
 #include <elfutils/libdw.h>
-#include <libdeflate.h>
 
-#include "reader/binary.h"
+#include "reader/dwarf_sections.h"
 
 enum { DEEPEST_SCOPE = 256, LONGEST_REFERENCE_CHAIN = 8 };
 
@@ -27,7 +26,9 @@ struct known_scope {
 struct search {
     struct origin *origin;
     struct pool *pool, *scratch;
+    struct dwarf_sections *sections;
     uint8_t *progress;        /* of each wanted address */
+    size_t unplaced;          /* how many of those are in no unit yet */
     ARRAY(size_t) in_unit;    /* the wanted addresses of the unit */
     size_t left;              /* how many of those have no function yet */
     struct map texts, scopes; /* what was looked up before */
@@ -133,22 +134,43 @@ static const struct text *outlined_name(struct search *search, Dwarf_Die *functi
                : NULL;
 }
 
-/* NULL if it has none. */
-static const struct text *function_name(struct search *search, Dwarf_Die *function)
+/* Whether the link may lead to a unit that has yet to be inflated. */
+static bool leads_ahead(const struct search *search, const Dwarf_Attribute *link)
 {
+    uint32_t offset;
+    if (link->form != DW_FORM_ref_addr)
+        return link->form == DW_FORM_ref_sig8;
+    memcpy(&offset, link->valp, sizeof offset);
+    return offset >= search->sections->info.done;
+}
+
+/* After this, libdw can follow the same links for the function's attributes. */
+static Dwarf_Die declaration_of(struct search *search, Dwarf_Die function)
+{
+    Dwarf_Attribute link;
+    Dwarf_Die next;
+    for (int i = 0; i < LONGEST_REFERENCE_CHAIN && (dwarf_attr(&function, DW_AT_abstract_origin, &link) ||
+                                                    dwarf_attr(&function, DW_AT_specification, &link));
+         i++) {
+        if (leads_ahead(search, &link))
+            dwarf_sections_complete(search->sections);
+        if (!dwarf_formref_die(&link, &next))
+            break;
+        function = next;
+    }
+    return function;
+}
+
+/* NULL if it has none. The body of an OpenMP construct that is `inlined` has none: its wrapper stands for it.
+ */
+static const struct text *function_name(struct search *search, Dwarf_Die *function, bool inlined)
+{
+    Dwarf_Die declaration = declaration_of(search, *function);
     if (is_outlined(function))
-        return outlined_name(search, function);
+        return inlined ? NULL : outlined_name(search, function);
     const struct text *linked = linked_name(search, function);
     if (linked)
         return linked;
-    Dwarf_Die declaration = *function, next;
-    Dwarf_Attribute link;
-    for (int i = 0; i < LONGEST_REFERENCE_CHAIN &&
-                    (dwarf_attr(&declaration, DW_AT_abstract_origin, &link) ||
-                     dwarf_attr(&declaration, DW_AT_specification, &link)) &&
-                    dwarf_formref_die(&link, &next);
-         i++)
-        declaration = next;
     const char *name = string_of(function, DW_AT_name);
     const struct known_text *known = map_find(&search->texts, &declaration.addr);
     if (known || !name)
@@ -159,8 +181,7 @@ static const struct text *function_name(struct search *search, Dwarf_Die *functi
 
 static void add_inlined(struct search *search, struct wanted *wanted, Dwarf_Die *call)
 {
-    /* The body of an OpenMP construct is inlined into a wrapper, which stands for both. */
-    const struct text *function = is_outlined(call) ? NULL : function_name(search, call);
+    const struct text *function = function_name(search, call, true);
     if (!function)
         return;
     const char *file = dwarf_filesrc(search->files, number_of(call, DW_AT_call_file), NULL, NULL);
@@ -185,11 +206,12 @@ static bool claim(struct search *search, Dwarf_Die *die, enum progress from)
             any = true;
             if (from == UNPLACED) {
                 search->progress[index] = IN_UNIT;
+                search->unplaced--;
                 *ARRAY_ADD(search->in_unit) = index;
             } else if (from == IN_UNIT) {
                 search->progress[index] = IN_FUNCTION;
                 search->left--;
-                wanted->function = function_name(search, die);
+                wanted->function = function_name(search, die, false);
             } else {
                 add_inlined(search, wanted, die);
             }
@@ -265,65 +287,60 @@ static void read_unit(struct search *search, Dwarf_Die *unit)
     search->in_unit.count = 0;
 }
 
-/* Gives the section its plain contents. On any failure it is left for libdw to deal with. */
-static void inflate(Elf *elf, Elf_Scn *section, GElf_Shdr *header, struct pool *scratch)
+/* No unit has the linker's stubs, so a search for one would go through them all. */
+static void pass_over_stubs(struct search *search, Elf *elf)
 {
-    GElf_Chdr packed;
-    Elf_Data *raw = elf_rawdata(section, NULL), *data = elf_getdata(section, NULL);
-    if (!raw || !data || gelf_getclass(elf) != ELFCLASS64 || !gelf_getchdr(section, &packed) ||
-        packed.ch_type != ELFCOMPRESS_ZLIB || !packed.ch_size ||
-        packed.ch_size / DEFLATE_BEST_RATIO > raw->d_size)
+    size_t names;
+    GElf_Shdr header;
+    if (elf_getshdrstrndx(elf, &names) != 0)
         return;
-    struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
-    void *plain = pool_get(scratch, packed.ch_size);
-    header->sh_flags &= ~(GElf_Xword)SHF_COMPRESSED;
-    if (inflater &&
-        libdeflate_zlib_decompress(inflater, (char *)raw->d_buf + sizeof packed, raw->d_size - sizeof packed,
-                                   plain, packed.ch_size, NULL) == LIBDEFLATE_SUCCESS &&
-        gelf_update_shdr(section, header)) {
-        raw->d_buf = data->d_buf = plain;
-        raw->d_size = data->d_size = packed.ch_size;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+        const char *name = gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : NULL;
+        if (!name || strncmp(name, ".plt", strlen(".plt")) != 0)
+            continue;
+        WANTED_IN (wanted, search->origin, header.sh_addr, header.sh_size) {
+            uint8_t *progress = &search->progress[wanted - search->origin->wanted.items];
+            search->unplaced -= *progress == UNPLACED;
+            *progress = DONE;
+        }
     }
-    libdeflate_free_decompressor(inflater);
 }
 
-/* libdw would inflate every section, at a third of libdeflate's speed. For the C library's debug file that
- * takes longer than all else in a short report. */
-static void prepare_sections(Elf *elf, struct pool *scratch)
+/* Compilers need not list a unit in .debug_aranges, so the others are searched for what is left. */
+static void read_units(struct search *search, Dwarf *dwarf)
 {
-    static const char *const unused[] = {".debug_loc",   ".debug_loclists", ".debug_macro",  ".debug_macinfo",
-                                         ".debug_frame", ".debug_pubnames", ".debug_aranges"};
-    GElf_Shdr header;
-    for (size_t i = 0; i < COUNT_OF(unused); i++) {
-        Elf_Scn *section = binary_section(elf, unused[i], &header);
-        header.sh_type = SHT_NOBITS;
-        if (section)
-            gelf_update_shdr(section, &header);
+    Dwarf_Die unit;
+    ARRAY_EACH (offset, search->sections->units) {
+        size_t header_size;
+        if (dwarf_nextcu(dwarf, *offset, &(Dwarf_Off){0}, &header_size, NULL, NULL, NULL) == 0 &&
+            dwarf_offdie(dwarf, *offset + header_size, &unit) && claim(search, &unit, UNPLACED))
+            read_unit(search, &unit);
     }
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
-        if (gelf_getshdr(section, &header) && header.sh_type == SHT_PROGBITS &&
-            header.sh_flags & SHF_COMPRESSED)
-            inflate(elf, section, &header, scratch);
+    if (search->unplaced)
+        dwarf_sections_complete(search->sections);
+    for (Dwarf_CU *each = NULL;
+         search->unplaced && dwarf_get_units(dwarf, each, &each, NULL, NULL, &unit, NULL) == 0;)
+        if (unit.addr && claim(search, &unit, UNPLACED))
+            read_unit(search, &unit);
 }
 
 void dwarf_names_read(struct origin *origin, Elf *elf, struct pool *pool, struct pool *scratch)
 {
-    prepare_sections(elf, scratch);
+    struct dwarf_sections sections;
+    dwarf_sections_prepare(&sections, origin, elf, scratch);
     Dwarf *dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
     struct search search = {origin,
                             pool,
                             scratch,
+                            &sections,
                             pool_get(scratch, origin->wanted.count),
+                            origin->wanted.count,
                             .texts = MAP_OF(struct known_text),
                             .scopes = MAP_OF(struct known_scope)};
-    size_t unplaced = origin->wanted.count;
-    Dwarf_Die unit;
-    for (Dwarf_CU *each = NULL;
-         dwarf && unplaced && dwarf_get_units(dwarf, each, &each, NULL, NULL, &unit, NULL) == 0;)
-        if (unit.addr && claim(&search, &unit, UNPLACED)) {
-            unplaced -= search.in_unit.count;
-            read_unit(&search, &unit);
-        }
+    pass_over_stubs(&search, elf);
+    if (dwarf)
+        read_units(&search, dwarf);
+    free(sections.units.items);
     MAP_EACH (struct known_scope, known, &search.scopes)
         free(known->children.items);
     map_clear(&search.scopes);
