@@ -164,8 +164,7 @@ static void compare_functions(struct diff *diff)
         row->gated &= row->change.verdict != VERDICT_MORE ||
                       row->change.new - row->change.old > fabsl(old->metric->total) * least_share;
     }
-    diff->all_functions =
-        (struct diff_row){judge_weights(&judge, old->metric->total, new->metric->total), .gated = true};
+    diff->all_functions = (struct diff_row){judge_all_weights(&judge), .gated = true};
     if (new->metric == new->cpu)
         doubt_cpu(diff, judge_work(&judge));
     sort_rows(&diff->functions);

@@ -90,17 +90,27 @@ bool change_is_confirmed(const struct change *change, double witness)
     return difference != 0 && witness / difference >= 0.5;
 }
 
-/* A row that the coarser sampler missed is as uncertain as that sampler makes it. */
-struct change judge_weights(const struct judge *judge, long double old, long double new)
+static struct change judge_samples(const struct judge *judge, long double old, long double new, double grain)
 {
-    struct change change = {old, new,
-                            sampling_noise(judge, old, new, fmax(judge->old->grain, judge->new->grain))};
+    struct change change = {old, new, sampling_noise(judge, old, new, grain)};
     if (metric_is_time(judge->new->metric))
         change.noise = fmax(change.noise, least_time_noise(old, new));
     change.verdict = direction(&change);
     if (change.verdict != VERDICT_NOISE && (old == 0 || new == 0))
         change.verdict = old == 0 ? VERDICT_APPEARED : VERDICT_VANISHED;
     return change;
+}
+
+/* A row that the coarser sampler missed is as uncertain as that sampler makes it. */
+struct change judge_weights(const struct judge *judge, long double old, long double new)
+{
+    return judge_samples(judge, old, new, fmax(judge->old->grain, judge->new->grain));
+}
+
+struct change judge_all_weights(const struct judge *judge)
+{
+    const struct diff_side *old = judge->old, *new = judge->new;
+    return judge_samples(judge, old->metric->total, new->metric->total, fmax(old->sum_grain, new->sum_grain));
 }
 
 /* What the total would be if all the spans were like those of one part: by their mean, and, as a logarithm,
@@ -166,8 +176,11 @@ struct change judge_spans(const struct judge *judge, struct series *old, struct 
     change.verdict = direction(&change);
     if (change.verdict == VERDICT_NOISE || !may_be_stall(judge, &change, old, new))
         return change;
-    change.doubtful = (double)(change.new - change.old) - (by_cpu ? gain : 0);
-    change.verdict = by_cpu ? change.verdict : VERDICT_UNSURE;
+    double difference = (double)(change.new - change.old),
+           sure = by_cpu ? gain : sleep_change(judge, old, new);
+    bool proved = by_cpu || (sure * difference > 0 && fabs(sure) > least_span_noise(old, new));
+    change.doubtful = difference - (proved ? sure : 0);
+    change.verdict = proved ? change.verdict : VERDICT_UNSURE;
     return change;
 }
 

@@ -47,6 +47,7 @@ double sampling_noise(const struct judge *judge, long double old, long double ne
 struct change judge_spans(const struct judge *judge, struct series *old, struct series *new);
 /* Of the filter's metric. */
 struct change judge_weights(const struct judge *judge, long double old, long double new);
+struct change judge_all_weights(const struct judge *judge);
 
 /* The self time of all tasks, added up from their rows. */
 struct task_sum {

@@ -91,7 +91,7 @@ static void take_span(void *context, const struct span *span, const struct track
     series->first = count ? MIN(series->first, span->begin) : span->begin;
     series->last = count ? MAX(series->last, span->end) : span->end;
     series->total += counted;
-    series->self += duration - MIN(duration, (uint64_t)span->children);
+    series->self += span_self(span);
     side->unfinished += span->unfinished;
     durations_add(&series->durations, duration);
 }
@@ -123,12 +123,17 @@ static double grain_of_spreads(const struct diff_side *side)
     return size > 0 ? variance / size : 0;
 }
 
-static double grain_of_cpu(const struct diff_side *side)
+static double asked_grain(const struct diff_side *side)
 {
     uint64_t rate = side->recording.sampling->rate;
+    return rate ? SECOND / (double)rate : 0;
+}
+
+static double grain_of_cpu(const struct diff_side *side)
+{
     double mean =
         side->cpu->count ? (double)(side->cpu->total - side->cpu->unsampled) / (double)side->cpu->count : 0;
-    return fmax(mean, rate ? SECOND / (double)rate : 0);
+    return fmax(mean, asked_grain(side));
 }
 
 bool place_spins(const struct place *place)
@@ -163,6 +168,8 @@ static void finish_samples(struct diff_side *side)
     side->metric = side->profile.metric;
     side->cpu = sampling_metric(side->recording.sampling, NULL);
     side->grain = side->cpu_grain = grain_of_cpu(side);
+    /* The threads' clocks give all CPU time, however few samples a busy machine let through. */
+    side->sum_grain = filter_is_set(side->filter) || asked_grain(side) == 0 ? side->grain : asked_grain(side);
     context_make_of(&side->context, &side->profile, side->cpu, false);
     side->functions = context_flat(&side->context);
     if (side->functions.count)
@@ -177,6 +184,7 @@ static void finish_samples(struct diff_side *side)
     /* Who comes first to a page depends on where blocks fall. */
     if (metric_is(side->metric, heap_metric_names[OF_TOUCHED]))
         side->grain = fmax(side->grain, (double)sysconf(_SC_PAGESIZE));
+    side->sum_grain = side->grain;
 }
 
 void diff_side_read(struct diff_side *side, const struct filter *filter)

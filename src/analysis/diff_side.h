@@ -30,9 +30,9 @@ struct diff_side {
     place_rows functions;
     const struct metric *metric; /* the filter's, or NULL if the recording has none of that name */
     const struct metric *cpu;
-    /* The variance of a sum of samples, for each unit of its weight. It is 0 where nothing is left to chance.
-     */
-    double grain, cpu_grain;
+    /* The variance of a sum of samples for each unit of its weight, or 0 where nothing is left to chance: of
+     * a function's share of the metric, of all of it, and of CPU time. */
+    double grain, sum_grain, cpu_grain;
     double working_cpu; /* all but spinning */
     uint64_t unfinished, preemptions;
     bool running;

@@ -16,11 +16,12 @@ static const char *option_percent(const char *text, void *percent)
 static const char *flaw_of(const struct diff_side *side)
 {
     const struct problems *problems = &side->recording.problems;
-    return problems->lost_events  ? "lost events"
-           : problems->stop_cause ? "stopped recording early"
-           : problems->damaged    ? "is damaged"
-           : side->running        ? "is still being recorded"
-                                  : NULL;
+    return problems->lost_events    ? "lost events"
+           : problems->lost_samples ? "lost samples"
+           : problems->stop_cause   ? "stopped recording early"
+           : problems->damaged      ? "is damaged"
+           : side->running          ? "is still being recorded"
+                                    : NULL;
 }
 
 static bool any_gated(const diff_rows *rows)

@@ -131,6 +131,10 @@ static void print_notes(const struct diff *diff, struct output *output)
             add_note(output, &notes, STYLE_BAD,
                      format_string("%s: events that were lost: %s", folder,
                                    show_count(problems->lost_events).text));
+        if (problems->lost_samples)
+            add_note(output, &notes, STYLE_BAD,
+                     format_string("%s: samples that were lost: %s", folder,
+                                   show_count(problems->lost_samples).text));
         if (side->running)
             add_note(output, &notes, STYLE_WARNING, format_string("%s is still being recorded", folder));
         if (side->unfinished)

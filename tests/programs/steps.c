@@ -1,12 +1,20 @@
-/* COUNT steps, each of which computes for some milliseconds and then sleeps for some, and a steady task. */
+/* COUNT steps, each of which computes for some units of about a millisecond and then sleeps for some
+ * milliseconds, and a steady task. The work is counted and not timed: a thread that keeps reading its CPU
+ * clock on a busy core loses the core between the kernel's ticks, and gets no samples. */
 #include <unistd.h>
 
 #include "common.h"
-#include "profile/spin.h"
 
-NOINLINE void compute(double seconds)
+enum { UNIT = 700000 };
+
+/* Each round waits for the one before, so that its speed depends little on what else the core does. */
+__attribute__((noinline)) void compute(double units)
 {
-    SPIN(seconds);
+    unsigned long value = 3;
+    for (long left = (long)(units * UNIT); left > 0; left--) {
+        value = value * value + 1;
+        __asm__ volatile("" : "+r"(value));
+    }
 }
 
 int main(int count, char **arguments)
@@ -16,12 +24,12 @@ int main(int count, char **arguments)
     double computing = strtod(arguments[2], NULL), sleeping = strtod(arguments[3], NULL);
     for (long left = strtol(arguments[1], NULL, 10); left > 0; left--) {
         BEGIN(domain, "step");
-        compute(computing / 1000);
+        compute(computing);
         if (sleeping > 0)
             usleep((useconds_t)(sleeping * 1000));
         __itt_task_end(domain);
         BEGIN(domain, "steady");
-        SPIN(0.0003);
+        compute(0.3);
         __itt_task_end(domain);
     }
     return 0;
