@@ -3,9 +3,27 @@
 #include "base/hash.h"
 #include "base/memory.h"
 
+/* Most keys are a few words, for which a loop beats a call. */
+static bool has_words(const struct map *map)
+{
+    return map->key_size % sizeof(uint64_t) == 0;
+}
+
 static uint32_t hash_key(const struct map *map, const void *key)
 {
-    return (uint32_t)hash_bytes(key, map->key_size, 0) | 1U << 31;
+    uint64_t hash = has_words(map) ? hash_words(key, map->key_size / sizeof(uint64_t))
+                                   : hash_bytes(key, map->key_size, 0);
+    return (uint32_t)hash | 1U << 31;
+}
+
+static bool is_key(const struct map *map, const char *item, const char *key)
+{
+    if (!has_words(map))
+        return memcmp(item, key, map->key_size) == 0;
+    for (size_t at = 0; at < map->key_size; at += sizeof(uint64_t))
+        if (memcmp(item + at, key + at, sizeof(uint64_t)) != 0)
+            return false;
+    return true;
 }
 
 static char *item_at(const struct map *map, size_t slot)
@@ -22,8 +40,7 @@ static size_t slot_of(const struct map *map, const void *item)
 static size_t probe(const struct map *map, const void *key, uint32_t hash)
 {
     size_t mask = map->capacity - 1, slot = hash & mask;
-    while (map->hashes[slot] &&
-           (map->hashes[slot] != hash || memcmp(item_at(map, slot), key, map->key_size) != 0))
+    while (map->hashes[slot] && (map->hashes[slot] != hash || !is_key(map, item_at(map, slot), key)))
         slot = (slot + 1) & mask;
     return slot;
 }

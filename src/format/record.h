@@ -45,14 +45,22 @@ static ALWAYS_INLINE unsigned char *varint_put(unsigned char *at, uint64_t value
     return at + 1 + store_word(at + 1, value, 8);
 }
 
+/* With a branch for each usual size, the processor need not wait for one number to find the next. */
 static ALWAYS_INLINE const unsigned char *varint_get(const unsigned char *at, uint64_t *value)
 {
-    if (unlikely(*at == 0)) {
-        *value = load_word(at + 1);
-        return at + 9;
-    }
+    uint64_t word = load_word(at);
+    if (word & 1)
+        return *value = (uint8_t)word >> 1, at + 1;
+    if (word & 2)
+        return *value = (uint16_t)word >> 2, at + 2;
+    if (word & 4)
+        return *value = (word & 0xffffff) >> 3, at + 3;
+    if ((word & 127) == 64)
+        return *value = word << 8 >> 15, at + 7;
+    if (unlikely(*at == 0))
+        return *value = load_word(at + 1), at + 9;
     unsigned size = (unsigned)__builtin_ctz(*at) + 1;
-    *value = load_word(at) << (64 - 8 * size) >> (64 - 7 * size);
+    *value = word << (64 - 8 * size) >> (64 - 7 * size);
     return at + size;
 }
 

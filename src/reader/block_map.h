@@ -1,5 +1,6 @@
 /* Live blocks by their first byte. A report does little else than add and remove them, which the general map
- * of base/map.h would take four times as long for. Empty when zeroed. */
+ * of base/map.h would take four times as long for. Addresses come back soon, so a released block keeps its
+ * slot until the map is full. Empty when zeroed. */
 #pragma once
 
 #include "host/host.h"
@@ -16,7 +17,7 @@ struct live_block {
 
 struct block_map {
     struct live_block *slots;
-    size_t count, mask;
+    size_t count, used, mask; /* `used` counts the slots of released blocks too */
     int shift;
 };
 
@@ -31,7 +32,7 @@ static ALWAYS_INLINE size_t block_map_home(const struct block_map *map, uint64_t
 
 static ALWAYS_INLINE void block_map_prefetch(const struct block_map *map, uint64_t start)
 {
-    if (map->mask >= LARGE_BLOCK_MAP)
+    if (likely(map->slots))
         __builtin_prefetch(&map->slots[block_map_home(map, start)]);
 }
 
@@ -44,47 +45,54 @@ static ALWAYS_INLINE struct live_block *block_map_slot(const struct block_map *m
     return &map->slots[slot];
 }
 
+static ALWAYS_INLINE bool block_is_live(const struct live_block *block)
+{
+    return block->holder || block->extent;
+}
+
 static ALWAYS_INLINE struct live_block *block_map_find(const struct block_map *map, uint64_t start)
 {
     struct live_block *block = map->count ? block_map_slot(map, start) : NULL;
-    return block && block->start ? block : NULL;
+    return block && block_is_live(block) ? block : NULL;
 }
 
-static inline void block_map_grow(struct block_map *map)
+/* Collisions cost more than cache misses do, until the map is large. */
+static ALWAYS_INLINE size_t block_map_limit(const struct block_map *map)
+{
+    return map->mask / 16 * (map->mask < LARGE_BLOCK_MAP ? 1 : 10);
+}
+
+/* Leaves out the released blocks, and grows unless those were many. */
+static inline void block_map_renew(struct block_map *map)
 {
     struct block_map old = *map;
-    map->mask = old.mask ? 2 * old.mask + 1 : 255;
+    if (old.mask < LARGE_BLOCK_MAP || old.count >= block_map_limit(&old) / 4 * 3)
+        map->mask = old.mask ? 2 * old.mask + 1 : 255;
     map->shift = __builtin_clzll(map->mask);
+    map->used = map->count;
     size_t size = (map->mask + 1) * sizeof *map->slots;
     map->slots = memory_get(size);
     memory_prefer_huge(map->slots, size);
     for (size_t slot = 0; old.slots && slot <= old.mask; slot++)
-        if (old.slots[slot].start)
+        if (block_is_live(&old.slots[slot]))
             *block_map_slot(map, old.slots[slot].start) = old.slots[slot];
     free(old.slots);
 }
 
-/* Finds the block, or adds one that is zero but for its start, which must not be. */
+/* Finds the block, or adds one for the caller to fill. `start` must not be 0. */
 static ALWAYS_INLINE struct live_block *block_map_get(struct block_map *map, uint64_t start)
 {
-    /* Collisions cost more than cache misses do, until the map is large. */
-    if (unlikely(map->count >= map->mask / 16 * (map->mask < LARGE_BLOCK_MAP ? 1 : 10)))
-        block_map_grow(map);
+    if (unlikely(map->used >= block_map_limit(map)))
+        block_map_renew(map);
     struct live_block *block = block_map_slot(map, start);
-    map->count += !block->start;
+    map->used += !block->start;
+    map->count += !block_is_live(block);
     block->start = start;
     return block;
 }
 
-/* Pulls back each later block whose search would otherwise stop at the hole. */
 static ALWAYS_INLINE void block_map_remove(struct block_map *map, struct live_block *block)
 {
-    size_t hole = (size_t)(block - map->slots), mask = map->mask;
-    for (size_t slot = (hole + 1) & mask; map->slots[slot].start; slot = (slot + 1) & mask)
-        if (((slot - block_map_home(map, map->slots[slot].start)) & mask) >= ((slot - hole) & mask)) {
-            map->slots[hole] = map->slots[slot];
-            hole = slot;
-        }
-    map->slots[hole] = (struct live_block){0};
+    *block = (struct live_block){block->start};
     map->count--;
 }

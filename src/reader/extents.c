@@ -1,11 +1,76 @@
+/* Each layer is a splay tree, since one search is nearly always close to the one before. */
 #include "reader/extents.h"
 
-#include <search.h>
+enum { BELOW, ABOVE };
 
-static int compare_ranges(const void *left, const void *right)
+static bool holds(const struct extent *extent, uint64_t address)
 {
-    const struct extent *a = left, *b = right;
-    return a->end <= b->start ? -1 : a->start >= b->end;
+    return address - extent->start < extent->end - extent->start;
+}
+
+/* Returns the new root: the extent that holds the address, or else one of the two next to it. */
+static struct extent *splay(struct extent *root, uint64_t address)
+{
+    struct extent *passed[2] = {NULL, NULL}, **ends[2] = {&passed[BELOW], &passed[ABOVE]};
+    if (!root)
+        return NULL;
+    while (!holds(root, address)) {
+        bool side = address > root->start;
+        struct extent *next = root->sides[side];
+        if (next && !holds(next, address) && (address > next->start) == side) {
+            root->sides[side] = next->sides[!side];
+            next->sides[!side] = root;
+            root = next;
+            next = root->sides[side];
+        }
+        if (!next)
+            break;
+        *ends[!side] = root;
+        ends[!side] = &root->sides[side];
+        root = next;
+    }
+    for (int side = BELOW; side <= ABOVE; side++) {
+        *ends[side] = root->sides[side];
+        root->sides[side] = passed[side];
+    }
+    return root;
+}
+
+/* The first extent that ends after the address, or NULL. */
+static struct extent *first_from(struct extent **tree, uint64_t address)
+{
+    struct extent *root = *tree = splay(*tree, address);
+    if (!root || root->end > address)
+        return root;
+    return root->sides[ABOVE] = splay(root->sides[ABOVE], address);
+}
+
+/* Does nothing if the extent is not in the tree. */
+static void uproot(struct extent **tree, struct extent *extent)
+{
+    if ((*tree = splay(*tree, extent->start)) != extent)
+        return;
+    struct extent *below = splay(extent->sides[BELOW], extent->start);
+    if (below)
+        below->sides[ABOVE] = extent->sides[ABOVE];
+    *tree = below ? below : extent->sides[ABOVE];
+}
+
+/* An older extent in its way was released by a call that we did not see. */
+static void plant(struct extent **tree, struct extent *extent)
+{
+    extent->waits = false;
+    if (extent->start >= extent->end)
+        return;
+    for (struct extent *old; (old = first_from(tree, extent->start)) && old->start < extent->end;)
+        uproot(tree, old);
+    struct extent *root = *tree;
+    bool side = root && extent->start > root->start;
+    extent->sides[!side] = root;
+    extent->sides[side] = root ? root->sides[side] : NULL;
+    if (root)
+        root->sides[side] = NULL;
+    *tree = extent;
 }
 
 struct extent *extents_add(struct extents *extents, const struct extent *model)
@@ -23,22 +88,11 @@ struct extent *extents_add(struct extents *extents, const struct extent *model)
 
 void extents_remove(struct extents *extents, struct extent *extent)
 {
-    void **tree = &extents->trees[extent->layer];
-    struct extent *const *found = extent->waits ? NULL : tfind(extent, tree, compare_ranges);
-    if (found && *found == extent)
-        tdelete(extent, tree, compare_ranges);
     if (extent->waits)
         list_remove(&extents->waiting[extent->layer], &extent->link);
+    else
+        uproot(&extents->trees[extent->layer], extent);
     list_append(&extents->spare, &extent->link);
-}
-
-/* An older extent in its way was released by a call that we did not see. */
-static void plant(void **tree, struct extent *extent)
-{
-    for (struct extent *const *found;
-         extent->start < extent->end && (found = tsearch(extent, tree, compare_ranges)) && *found != extent;)
-        tdelete(*found, tree, compare_ranges);
-    extent->waits = false;
 }
 
 struct extent *extents_find(struct extents *extents, enum layer layer, uint64_t start, uint64_t end)
@@ -46,19 +100,11 @@ struct extent *extents_find(struct extents *extents, enum layer layer, uint64_t 
     LIST_EACH (link, &extents->waiting[layer])
         plant(&extents->trees[layer], CONTAINER_OF(link, struct extent, link));
     extents->waiting[layer] = (struct list){0};
-    struct extent *const *found =
-        start < end ? tfind(&(struct extent){start, end}, &extents->trees[layer], compare_ranges) : NULL;
-    return found ? *found : NULL;
-}
-
-static void leave_to_pool(void *extent)
-{
-    (void)extent;
+    struct extent *found = start < end ? first_from(&extents->trees[layer], start) : NULL;
+    return found && found->start < end ? found : NULL;
 }
 
 void extents_free(struct extents *extents)
 {
-    for (size_t layer = 0; layer < LAYERS; layer++)
-        tdestroy(extents->trees[layer], leave_to_pool);
     pool_clear(&extents->pool);
 }

@@ -17,18 +17,21 @@ struct extent {
     uint64_t unclaimed; /* bytes that no object inside it has taken over */
     uint8_t layer;
     bool waits;
-    struct link link; /* while it waits for its tree, or is spare */
+    union {
+        struct link link;        /* while it waits for its tree, or is spare */
+        struct extent *sides[2]; /* in its tree: those below it, and those above */
+    };
 };
 
 /* Most blocks are gone before anyone searches, so they wait in a list until then. Empty when zeroed. */
 struct extents {
-    void *trees[LAYERS];
+    struct extent *trees[LAYERS];
     struct list waiting[LAYERS], spare;
     struct pool pool;
 };
 
 struct extent *extents_add(struct extents *extents, const struct extent *model);
 void extents_remove(struct extents *extents, struct extent *extent);
-/* One that has a byte from `start` to just before `end`, or NULL. */
+/* The first that has a byte from `start` to just before `end`, or NULL. */
 struct extent *extents_find(struct extents *extents, enum layer layer, uint64_t start, uint64_t end);
 void extents_free(struct extents *extents);

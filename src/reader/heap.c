@@ -28,7 +28,7 @@ static struct block_map *blocks_of(struct heap *heap, enum layer layer)
 
 static double blocks_in(uint64_t weight, uint64_t size)
 {
-    return size && weight != size ? (double)weight / (double)size : 1;
+    return unlikely(weight != size) && size ? (double)weight / (double)size : 1;
 }
 
 /* The bytes that a custom allocator has handed on are held by those who got them. */
@@ -159,7 +159,7 @@ static ALWAYS_INLINE struct extent *add(const struct change *change, const struc
         extent->layer == LAYER_MAPPED ? NULL : block_map_get(blocks_of(heap, extent->layer), extent->start);
     if (!block)
         cut(change, LAYER_MAPPED, extent->start, extent->end, NULL);
-    else if (unlikely(block->holder || block->extent))
+    else if (unlikely(block_is_live(block)))
         drop_block(change, block, extent->layer, NULL);
     count(change, extent, true);
     if (block && size < SMALL_BLOCK && !extent->carved) {
@@ -182,19 +182,17 @@ static enum layer layer_of(const struct event *event)
 struct new_block {
     uint64_t start, size;
     uint64_t weight; /* 0 if that is its size */
-    uint64_t node;
+    uint32_t holder;
     enum layer layer;
 };
 
-static ALWAYS_INLINE void take_block(const struct change *change, struct stack *writer, struct stack *current,
-                                     struct new_block block)
+static ALWAYS_INLINE void take_block(const struct change *change, struct new_block block)
 {
     struct heap *heap = change->heap;
     uint64_t size = MIN(block.size, UINT64_MAX - block.start);
     struct extent extent = {block.start, block.start + size,
                             block.weight && block.layer == LAYER_HEAP ? block.weight : size,
-                            .holder = holder_of(change->replay, writer, current, block.node, change->time),
-                            .layer = (uint8_t)block.layer};
+                            .holder = block.holder, .layer = (uint8_t)block.layer};
     struct holder *holder = &heap->holders.items[extent.holder];
     double blocks = blocks_in(extent.weight, size);
     holder->records++;
@@ -282,9 +280,9 @@ void heap_take(struct replay *replay, struct stack *writer, struct stack *curren
         if (unlikely(event->variant & BLOCK_KEPT))
             take_back(&change, thread);
         else if (event->address && (!(event->variant & BLOCK_MOVED) || thread->moving.count))
-            take_block(&change, writer, current,
-                       (struct new_block){event->address, event->size, event->serial, event->value,
-                                          layer_of(event)});
+            take_block(&change, (struct new_block){event->address, event->size, event->serial,
+                                                   holder_of(replay, writer, current, event->value, time),
+                                                   layer_of(event)});
         if (unlikely(thread->early.count))
             objects_settle(replay, thread);
     } else if (event->type == REC_BLOCK_FREE) {
@@ -327,10 +325,10 @@ static ALWAYS_INLINE bool next_plain(struct heap_cursor *cursor, uint64_t until,
     return true;
 }
 
-/* Records are decoded some ahead, so that their places in a large map are fetched together. */
+/* Records are decoded some ahead, so that their places in a large map are fetched in time. */
 bool heap_run(struct replay *replay, struct stack *writer, struct stack *current, struct heap_cursor *given)
 {
-    enum { AHEAD = 32 };
+    enum { AHEAD = 16 };
     struct change change = {replay, replay->calls.heap, given->time};
     struct heap_cursor cursor = *given;
     const struct segment segment = *timeline_segment(&replay->timeline, cursor.ticks);
@@ -339,20 +337,25 @@ bool heap_run(struct replay *replay, struct stack *writer, struct stack *current
         return false;
     const uint64_t until =
         cursor.ticks + MIN(cursor.until - cursor.ticks, segment.reach - 1 - (cursor.ticks - segment.ticks));
-    struct plain_record records[AHEAD];
-    size_t count;
-    do {
-        for (count = 0; count < AHEAD && next_plain(&cursor, until, &records[count]); count++)
-            block_map_prefetch(blocks_of(change.heap, LAYER_HEAP), records[count].address);
-        for (const struct plain_record *record = records; record < records + count; record++) {
-            change.time = MAX(cursor.time, segment_time(&segment, record->ticks));
-            if (record->allocates)
-                take_block(&change, writer, current,
-                           (struct new_block){record->address, record->size, 0, record->node, LAYER_HEAP});
-            else
-                release(&change, LAYER_HEAP, record->address, NULL);
+    struct plain_record ring[AHEAD];
+    uint64_t node = 0;   /* of the last block */
+    uint32_t holder = 0; /* which without filters depends on nothing else here */
+    bool more = true;
+    for (size_t decoded = 0, taken = 0;; taken++) {
+        while (more && decoded - taken < AHEAD && (more = next_plain(&cursor, until, &ring[decoded % AHEAD])))
+            block_map_prefetch(blocks_of(change.heap, LAYER_HEAP), ring[decoded++ % AHEAD].address);
+        if (taken == decoded)
+            break;
+        const struct plain_record *record = &ring[taken % AHEAD];
+        change.time = MAX(cursor.time, segment_time(&segment, record->ticks));
+        if (!record->allocates) {
+            release(&change, LAYER_HEAP, record->address, NULL);
+            continue;
         }
-    } while (count == AHEAD);
+        if (record->node != node || !holder || change.heap->is_filtered)
+            holder = holder_of(replay, writer, current, node = record->node, change.time);
+        take_block(&change, (struct new_block){record->address, record->size, 0, holder, LAYER_HEAP});
+    }
     replay->last_time = MAX(replay->last_time, change.time);
     bool ran = cursor.at != given->at;
     *given = cursor;

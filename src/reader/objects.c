@@ -131,21 +131,24 @@ static void charge(struct heap *heap, const struct touch *touch, uint32_t object
 }
 
 /* Shares a range out among the extents in it, and returns the new bytes that are in none. */
-/* NOLINTNEXTLINE(misc-no-recursion): it goes as deep as the balanced trees do. */
+/* NOLINTNEXTLINE(misc-no-recursion): each call is for a later layer. */
 static uint64_t spread(struct replay *replay, const struct touch *touch, enum layer layer, uint64_t start,
                        uint64_t end)
 {
     struct heap *heap = replay->calls.heap;
-    struct extent *extent = NULL;
-    while (layer < LAYERS && !(extent = extents_find(&heap->extents, layer, start, end)))
-        layer++;
-    if (!extent)
+    if (start >= end)
+        return 0;
+    if (layer == LAYERS)
         return new_bytes(heap, 0, start, end, false);
-    uint64_t from = MAX(start, extent->start), to = MIN(end, extent->end);
-    objects_admit(replay, extent, NULL);
-    charge(heap, touch, extent->object, new_bytes(heap, extent->serial, from, to, true));
-    uint64_t before = spread(replay, touch, layer, start, from);
-    return before + spread(replay, touch, layer, to, end);
+    uint64_t rest = 0;
+    for (struct extent *extent; (extent = extents_find(&heap->extents, layer, start, end));) {
+        uint64_t from = MAX(start, extent->start), to = MIN(end, extent->end);
+        objects_admit(replay, extent, NULL);
+        charge(heap, touch, extent->object, new_bytes(heap, extent->serial, from, to, true));
+        rest += spread(replay, touch, layer + 1, start, from);
+        start = to;
+    }
+    return rest + spread(replay, touch, layer + 1, start, end);
 }
 
 /* Several gaps may share a page, so theirs are marked last. */
