@@ -16,6 +16,7 @@
 
 /* A thread with this many busy lanes has left the oldest by a longjmp. */
 enum { LANE_LIMIT = 8 };
+enum { SPARE_LANE_LIMIT = 64 };
 
 struct writer {
     struct stream stream;
@@ -125,32 +126,47 @@ static struct lane *new_lane(void)
     return lane;
 }
 
-/* Moves a lane that no interrupted call is using to the front: the main one, if it can. */
-static struct lane *free_lane(struct writer *writer)
+/* The link to the main lane if that is free, or else to the first that is. Where all are busy it is the end
+ * of the list, or at the limit the link to the oldest. */
+static struct lane **find_free_lane(struct writer *writer)
 {
-    struct lane **link = &writer->lanes, **main_lane = &writer->stream.main_lane;
-    bool back_to_main = *main_lane && !(*main_lane)->busy;
+    const struct lane *main_lane = writer->stream.main_lane;
+    struct lane **link = &writer->lanes;
+    if (main_lane && !main_lane->busy) {
+        while (*link != main_lane)
+            link = &(*link)->next;
+    } else {
+        for (int count = 1; *link && (*link)->busy && count < LANE_LIMIT; count++)
+            link = &(*link)->next;
+    }
+    return link;
+}
+
+/* Makes a lane that no interrupted call is using the current one. NULL without memory. */
+static struct lane *switch_lane(struct writer *writer)
+{
+    struct lane *current = writer->lanes, *main_lane = writer->stream.main_lane;
     /* A main lane that stays busy while a stand-in fills up has been left by a longjmp. */
-    if (!back_to_main && *link && !(*link)->busy)
-        *main_lane = *link;
-    int count = 0;
-    for (; *link && (back_to_main ? *link != *main_lane : (*link)->busy && ++count < LANE_LIMIT);
-         link = &(*link)->next)
-        (*link)->limit = 0;
-    struct lane *lane = *link ? *link : new_lane();
-    if (!lane)
-        return NULL;
-    if (*link)
+    if (current && !current->busy && (!main_lane || main_lane->busy))
+        writer->stream.main_lane = current;
+
+    struct lane **link = find_free_lane(writer), *lane = *link;
+    for (struct lane *passed = current; passed != lane; passed = passed->next)
+        passed->limit = 0; /* its chunk is no longer the thread's last */
+    if (lane)
         *link = lane->next;
+    else if (!(lane = new_lane()))
+        return NULL;
     lane->next = writer->lanes;
-    return writer->lanes = lane;
+    writer->lanes = lane;
+    return lane;
 }
 
 /* Under the guard. */
 static bool write_anew(struct thread *thread, const struct event *event, uint64_t now)
 {
     struct writer *writer = writer_of(thread);
-    struct lane *lane = free_lane(writer);
+    struct lane *lane = switch_lane(writer);
     if (!lane) {
         store_stop(ENOMEM);
         return false;
@@ -165,21 +181,30 @@ static bool is_sample(const struct event *event)
            event->type == REC_TOUCH;
 }
 
-void sink_write(struct thread *thread, const struct event *event)
+static NOINLINE bool write_event(struct thread *thread, const struct event *event)
 {
     struct lane *lane = writer_of(thread)->lanes;
-    bool busy = !lane || lane->busy, written = false;
+    bool is_free = lane && !lane->busy; /* before the time is read; see lane_append() */
     uint64_t now = chunks_clock();
+    if (is_free && append(lane, event, now))
+        return true;
     struct guard guard;
+    if (!guard_enter(&guard))
+        return false;
+    threads_reap(1);
+    bool written = write_anew(thread, event, now);
+    guard_leave(&guard);
+    return written;
+}
+
+void sink_write(struct thread *thread, const struct event *event)
+{
     if (!store_is_stopped() && event->data.length + event->more.length <= EVENT_DATA_LIMIT &&
-        !(written = !busy && append(lane, event, now)) && guard_enter(&guard)) {
-        threads_reap(1);
-        written = write_anew(thread, event, now);
-        guard_leave(&guard);
-    }
-    if (!written && event_counts(event))
+        write_event(thread, event))
+        return;
+    if (event_counts(event))
         store_tally(thread->serial, TALLY_LOST);
-    else if (!written && is_sample(event))
+    else if (is_sample(event))
         store_tally(thread->serial, TALLY_LOST_SAMPLES);
 }
 
@@ -200,7 +225,7 @@ void sink_thread_end(struct thread *thread)
         next = lane->next;
         lane_seal(lane);
         lane->busy = 0;
-        if (spare_count < 64) {
+        if (spare_count < SPARE_LANE_LIMIT) {
             lane->next = spare_lanes;
             spare_lanes = lane;
             spare_count++;
@@ -282,7 +307,7 @@ void sink_log(const char *level, const char *function, const char *prefix, const
 
 /* A signal handler that interrupted a record may fork, and the child may return to finish that record. It
  * needs the lane as it was, and somewhere other than the parent's file to write. */
-static struct {
+static struct saved_lane {
     struct lane *lane, copy;
 } interrupted[LANE_LIMIT];
 
@@ -292,7 +317,7 @@ static void before_fork(void)
     size_t count = 0;
     for (struct lane *lane = thread ? writer_of(thread)->lanes : NULL; lane; lane = lane->next)
         if (lane->busy && lane->chunk && count < LANE_LIMIT)
-            interrupted[count].lane = lane, interrupted[count++].copy = *lane;
+            interrupted[count++] = (struct saved_lane){lane, *lane};
 }
 
 static void after_fork(bool child)
