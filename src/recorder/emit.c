@@ -118,6 +118,18 @@ static bool pause_hides(struct thread *thread, const struct event *event)
     }
 }
 
+bool emit_hidden_task(bool begins)
+{
+    struct thread *thread = thread_known();
+    if (!thread || !thread->saw_pause || !recording_is_paused() || locals.guarded ||
+        (!begins && !thread->hidden))
+        return false;
+    locals.unproven = false;
+    locals.has_called = true;
+    thread->hidden += begins ? 1 : -1U;
+    return true;
+}
+
 /* From here on the reader keeps count of the hidden tasks that are still open. */
 static void hand_over_hidden(struct thread *thread)
 {
@@ -155,9 +167,8 @@ void emit(const struct event *event)
 {
     if (!emit_fast(event, FORMS_ANY))
         emit_slow(event);
-    if (event_info(event)->action == DO_CODE)
-        __atomic_fetch_add(&emit_code_changes, 1,
-                           __ATOMIC_RELEASE); /* after the record, for nodes in that code */
+    if (event_info(event)->action == DO_CODE) /* after the record, for nodes in that code */
+        __atomic_fetch_add(&emit_code_changes, 1, __ATOMIC_RELEASE);
 }
 
 void emit_unasked(const struct event *event)

@@ -23,6 +23,9 @@ static ALWAYS_INLINE bool emit_compact(const struct event *event)
     return emit_fast(event, FORMS_COMPACT);
 }
 
+/* Does for a task's begin or end what emit_slow() would, if a pause hides it and there is no more to do. */
+bool emit_hidden_task(bool begins);
+
 void emit_slow(const struct event *event);
 
 /* For calls that come in millions: the encoder is inlined for just the fields given. The second copy of the

@@ -9,7 +9,7 @@ static NOINLINE void begin_in_full(const struct itt_domain *domain, const struct
                                    const struct id *parent, struct itt_string *name)
 {
     uint32_t in = domain_id(domain, "itt_task_begin"), called = in ? string_id(name) : 0;
-    if (in)
+    if (in && !emit_hidden_task(true))
         emit_slow(&(struct event){REC_TASK_BEGIN, .domain = in, .name = called, .id = *id, .other = *parent});
 }
 
@@ -40,7 +40,7 @@ void itt_task_begin(const struct itt_domain *domain, struct id id, struct id par
 static NOINLINE void end_in_full(const struct itt_domain *domain)
 {
     uint32_t in = domain_id(domain, "itt_task_end");
-    if (in)
+    if (in && !emit_hidden_task(false))
         emit_slow(&(struct event){REC_TASK_END, .domain = in});
 }
 
