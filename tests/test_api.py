@@ -54,6 +54,11 @@ def test_built_paths_stay_valid_in_a_forked_child(record, out):
     assert weights(out) == {"heap;outer;inner;leaf": 7, "heap;outer;inner": 9}
 
 
+def test_a_very_long_path_is_recorded_whole(record, out):
+    record("chain")  # in quadratic time, this would take minutes
+    assert Paths(out, "--metric", "bytes") == {("link",) * 300000: 1}
+
+
 def test_threads_agree_on_nodes(record, out):
     record("racing")
     assert not Paths(out, "--metric", "bytes").under("[partial]")

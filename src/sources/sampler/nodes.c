@@ -163,17 +163,29 @@ static bool is_defined(uint32_t id, uint32_t image)
     return id < NODE_FIRST_DEFINED || LOAD(node_at(id)->image, ACQUIRE) == image;
 }
 
+/* Records the missing runs from the outermost on, each found by a walk up from `id`. Many are done by halves,
+ * which keeps that to n log n. NOLINTNEXTLINE(misc-no-recursion): at most NODE_BITS deep. */
+static void define_missing(uint32_t id, uint32_t image)
+{
+    while (!is_defined(id, image)) {
+        uint32_t first = id, last = id, middle = id, missing = 1;
+        for (uint32_t parent; !is_defined(parent = node_at(first)->key.parent, image); first = parent) {
+            if (parent + 1 != first || !node_at(parent)->continues)
+                last = parent;
+            if (++missing % 2 == 0)
+                middle = node_at(middle)->key.parent;
+        }
+        if (missing > RECORD_NODES)
+            define_missing(middle, image);
+        else
+            record_run(first, last, image);
+    }
+}
+
 /* Two threads may record one node at once, and then say the same of it. The reader goes by time, so each
  * record must be timed after we have seen that what it names is defined. */
 void node_define(uint32_t id)
 {
-    for (uint32_t image = image_current(); !is_defined(id, image);) {
-        /* The outermost run that is missing. */
-        uint32_t first = id, last = id;
-        for (uint32_t parent; !is_defined(parent = node_at(first)->key.parent, image); first = parent)
-            if (parent + 1 != first || !node_at(parent)->continues)
-                last = parent;
-        record_run(first, MIN(last, first + RECORD_NODES - 1), image);
-    }
+    define_missing(id, image_current());
     clock_fence();
 }

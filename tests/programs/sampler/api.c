@@ -92,6 +92,15 @@ FRAME void building(__itt_domain *domain, char **arguments)
     wait(NULL);
 }
 
+/* Each node is a run of its own, and none is recorded before the end. */
+FRAME void chain(__itt_domain *domain, char **arguments)
+{
+    ittprof_node node = ITTPROF_ROOT;
+    for (int i = 0; i < 300000; i++)
+        node = ittprof_append_name(node, "link");
+    CHECK(ittprof_add(node, bytes, ittprof_integer(1)));
+}
+
 enum { PATHS = 20000 };
 
 static void *insert_all(void *result)
@@ -200,17 +209,11 @@ FRAME void creators(__itt_domain *domain, char **arguments)
 
 int main(int count, char **arguments)
 {
-    static const struct scenario scenarios[] = {{"inactive", inactive},
-                                                {"samples", samples},
-                                                {"metrics", metrics},
-                                                {"timestamps", timestamps},
-                                                {"building", building},
-                                                {"racing", racing},
-                                                {"editing", editing},
-                                                {"from_signals", from_signals},
-                                                {"switching", switching},
-                                                {"creators", creators},
-                                                {0}};
+    static const struct scenario scenarios[] = {
+        {"inactive", inactive},     {"samples", samples},   {"metrics", metrics},
+        {"timestamps", timestamps}, {"building", building}, {"chain", chain},
+        {"racing", racing},         {"editing", editing},   {"from_signals", from_signals},
+        {"switching", switching},   {"creators", creators}, {0}};
     bytes = ittprof_define_metric("bytes", "B", ITTPROF_INTEGER);
     return run_scenario(scenarios, arguments);
 }
