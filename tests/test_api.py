@@ -66,6 +66,13 @@ def test_threads_agree_on_nodes(record, out):
 
 
 @pytest.mark.timely
+@pytest.mark.unsanitized  # they lose track of a thread that is cancelled asynchronously
+def test_cancellation_waits_for_the_end_of_a_sample(record, out):
+    record("cancelled")
+    assert Paths(out).under("await_cancellation") > 0
+
+
+@pytest.mark.timely
 def test_editors(record, out):
     record("editing")
     assert weights(out) == {"edited;inner": 4}

@@ -112,6 +112,21 @@ static void sample(void *argument)
     touch_skip(self);
 }
 
+/* A thread that sleeps in libc can be cancelled at any instruction. That must wait until the sample has given
+ * back what it shares with other threads. Returns the type of cancellation to go back to. */
+static NOINLINE int sample_uncancelled(struct sampled *self, const siginfo_t *info, const ucontext_t *context)
+{
+    struct delivery delivery = {context, info->si_code == SI_TIMER};
+    int type;
+    pthread_setcanceltype(PTHREAD_CANCEL_DEFERRED, &type);
+    /* Of the program's own signal stack we use no more than the kernel does. */
+    if ((uintptr_t)self - (uintptr_t)__builtin_frame_address(0) < SIGNAL_STACK_SIZE)
+        sample(&delivery);
+    else
+        call_on_stack(&delivery, sample, self);
+    return type;
+}
+
 static void handle(int signal, siginfo_t *info, void *argument)
 {
     (void)signal;
@@ -119,14 +134,8 @@ static void handle(int signal, siginfo_t *info, void *argument)
     struct sampled *self = sampled_self;
     bool is_ours = ticker_sent(info), is_sampled = self && self->tid && LOAD(sampler.running, RELAXED);
     int error = errno;
-    if (is_ours && is_sampled) {
-        struct delivery delivery = {context, info->si_code == SI_TIMER};
-        /* Of the program's own signal stack we use no more than the kernel does. */
-        if ((uintptr_t)self - (uintptr_t)__builtin_frame_address(0) < SIGNAL_STACK_SIZE)
-            sample(&delivery);
-        else
-            call_on_stack(&delivery, sample, self);
-    }
+    if (is_ours && is_sampled)
+        pthread_setcanceltype(sample_uncancelled(self, info, context), NULL);
     /* If the mask to return to has the signal, sigsuspend or the like has let it in on purpose. */
     bool must_wait = !is_ours && self && self->blocks_signal && !LOAD(theirs, ACQUIRE)->takes_ours &&
                      sigismember(&context->uc_sigmask, SAMPLE_SIGNAL) == 0;

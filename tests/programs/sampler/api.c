@@ -155,6 +155,33 @@ FRAME void editing(__itt_domain *domain, char **arguments)
     other_spin(60);
 }
 
+static _Thread_local int is_victim;
+
+static void cancel_self(ittprof_path *path, void *went_on)
+{
+    if (is_victim)
+        *(int *)went_on = pthread_cancel(pthread_self()) == 0;
+}
+
+static void *await_cancellation(void *unused)
+{
+    pthread_setcanceltype(PTHREAD_CANCEL_ASYNCHRONOUS, NULL);
+    *(volatile int *)&is_victim = 1;
+    for (;;)
+        __asm__ volatile("");
+    return unused;
+}
+
+FRAME void cancelled(__itt_domain *domain, char **arguments)
+{
+    static int went_on;
+    pthread_t thread;
+    void *result;
+    ittprof_edit_cpu_samples(cancel_self, &went_on);
+    CHECK(pthread_create(&thread, NULL, await_cancellation, NULL) == 0 && pthread_join(thread, &result) == 0);
+    CHECK(result == PTHREAD_CANCELED && went_on);
+}
+
 static volatile int alarms;
 
 static void on_alarm(int signal, siginfo_t *info, void *context)
@@ -209,11 +236,19 @@ FRAME void creators(__itt_domain *domain, char **arguments)
 
 int main(int count, char **arguments)
 {
-    static const struct scenario scenarios[] = {
-        {"inactive", inactive},     {"samples", samples},   {"metrics", metrics},
-        {"timestamps", timestamps}, {"building", building}, {"chain", chain},
-        {"racing", racing},         {"editing", editing},   {"from_signals", from_signals},
-        {"switching", switching},   {"creators", creators}, {0}};
+    static const struct scenario scenarios[] = {{"inactive", inactive},
+                                                {"samples", samples},
+                                                {"metrics", metrics},
+                                                {"timestamps", timestamps},
+                                                {"building", building},
+                                                {"chain", chain},
+                                                {"racing", racing},
+                                                {"editing", editing},
+                                                {"cancelled", cancelled},
+                                                {"from_signals", from_signals},
+                                                {"switching", switching},
+                                                {"creators", creators},
+                                                {0}};
     bytes = ittprof_define_metric("bytes", "B", ITTPROF_INTEGER);
     return run_scenario(scenarios, arguments);
 }
