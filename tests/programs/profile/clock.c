@@ -1,9 +1,10 @@
 /* Spends its time in the vDSO. */
-#include <time.h>
+#include "sampler/spin.h"
 
 int main(void)
 {
-    for (struct timespec now; clock() < CLOCKS_PER_SEC / 10;)
+    struct timespec now;
+    FOR_CPU_MS (100)
         for (int i = 0; i < 10000; i++)
             clock_gettime(CLOCK_MONOTONIC, &now);
     return 0;
