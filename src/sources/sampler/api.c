@@ -105,8 +105,8 @@ static ittprof_nodes take_sample(struct event *event, ittprof_metric *metric, it
     ittprof_options given = {0};
     if (options)
         memcpy(&given, options, MIN(options->size, sizeof given));
-    uint32_t node = path_take_for_call(
-        &(struct path_request){given.context, caller, given.skip, given.editor, given.argument});
+    uint32_t node = path_take_for_call(&(struct path_request){given.context, caller, given.skip, given.editor,
+                                                              given.argument, .recurs = !given.editor});
     bool is_traced = !(given.flags & ITTPROF_NO_TIMELINE);
     event->value = node;
     event->at_ns = given.time_ns;

@@ -20,8 +20,11 @@ struct node {
     struct key key;
     uint32_t branches[2];
     uint32_t image; /* the last process image that recorded it */
-    bool continues; /* the next node is its child */
+    uint32_t known; /* CONTINUES, and in the low bits what node_of_function() has found */
 };
+
+/* The next node is its child. */
+enum { CONTINUES = 1 << NODE_BITS };
 
 static void *shelves[SHELVES];
 static uint32_t trees[1 << TREE_BITS];
@@ -30,6 +33,11 @@ static uint64_t next_id = NODE_FIRST_DEFINED;
 static struct node *node_at(uint32_t id)
 {
     return (struct node *)LOAD(shelves[id / SHELF_SIZE], RELAXED) + id % SHELF_SIZE;
+}
+
+static bool continues(uint32_t id)
+{
+    return LOAD(node_at(id)->known, RELAXED) & CONTINUES;
 }
 
 static bool key_equal(struct key a, struct key b)
@@ -67,10 +75,10 @@ static uint32_t make_run(struct key head, const uintptr_t *frames, size_t count)
     uint32_t first = reserve(count + 1);
     if (!first)
         return 0;
-    *node_at(first) = (struct node){head, .continues = count};
+    *node_at(first) = (struct node){head, .known = count ? CONTINUES : 0};
     for (uint32_t id = first; count--; id++)
-        *node_at(id + 1) =
-            (struct node){{frames[count], id, owner_of(&owner, frames[count])}, .continues = count};
+        *node_at(id + 1) = (struct node){{frames[count], id, owner_of(&owner, frames[count])},
+                                         .known = count ? CONTINUES : 0};
     return first;
 }
 
@@ -78,7 +86,7 @@ static uint32_t make_run(struct key head, const uintptr_t *frames, size_t count)
  * then returns the last of them and leaves none. */
 static uint32_t child_of(struct key key, const uintptr_t *frames, size_t *count)
 {
-    if (key.parent >= NODE_FIRST_DEFINED && node_at(key.parent)->continues &&
+    if (key.parent >= NODE_FIRST_DEFINED && continues(key.parent) &&
         key_equal(node_at(key.parent + 1)->key, key))
         return key.parent + 1;
     uint64_t hash = hash_bytes(&key, sizeof key, 0);
@@ -122,9 +130,14 @@ uint32_t node_of_function(uint32_t id)
 {
     if (id < NODE_FIRST_DEFINED || node_at(id)->key.owner == OWNER_NAME)
         return id;
+    uint32_t known = LOAD(node_at(id)->known, ACQUIRE), function = known % CONTINUES;
+    if (function)
+        return function;
     struct key key = node_at(id)->key;
     key.address = unwind_function_start(key.address);
-    return child_of(key, NULL, &(size_t){0});
+    function = child_of(key, NULL, &(size_t){0});
+    STORE(node_at(id)->known, known | function, RELEASE); /* passes the node on to whoever finds it */
+    return function;
 }
 
 bool node_exists(uint64_t id)
@@ -170,7 +183,7 @@ static void define_missing(uint32_t id, uint32_t image)
     while (!is_defined(id, image)) {
         uint32_t first = id, last = id, middle = id, missing = 1;
         for (uint32_t parent; !is_defined(parent = node_at(first)->key.parent, image); first = parent) {
-            if (parent + 1 != first || !node_at(parent)->continues)
+            if (parent + 1 != first || !continues(parent))
                 last = parent;
             if (++missing % 2 == 0)
                 middle = node_at(middle)->key.parent;
