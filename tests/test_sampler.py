@@ -186,6 +186,17 @@ def test_tasks_under_a_seccomp_filter_are_kept_or_counted(out, call, action):
     assert lost == 0 or call != "reboot"
 
 
+@pytest.mark.unsanitized
+@pytest.mark.parametrize("call, kept", [("madvise", 0), ("flock", 0), ("reboot", 5)])
+def test_a_seccomp_filter_kills_no_program_that_inherits_it(out, call, kept):
+    record(
+        out, compile_program("sampler/confined.c"), call, "kill", compile_program("shapes.c"), "work", "w", 5
+    )
+    summary = report(out)
+    assert counts(summary).get("w", 0) == kept
+    assert any("are not recorded" in text for text in summary["problems"]["messages"]) == (not kept)
+
+
 def test_a_library_named_by_a_relative_path_keeps_its_names_in_another_folder(out):
     library = plugin()
     program = compile_program("sampler/leaves_folder.c", itt=None)

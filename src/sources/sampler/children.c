@@ -12,10 +12,13 @@
 
 #define PRELOAD "LD_PRELOAD="
 
-/* The lists that have our libraries, and whose readers complain of one that they cannot load. */
+/* The variables that name our libraries. */
 static const struct library_list {
-    char prefix[20], separators[3];
-} lists[] = {{PRELOAD, ": "}, {"XPTI_SUBSCRIBERS=", ","}};
+    char prefix[24], separators[3];
+} lists[] = {{PRELOAD, ": "},
+             {"XPTI_SUBSCRIBERS=", ","},
+             {"INTEL_LIBITTNOTIFY64=", ""},
+             {"INTEL_JIT_PROFILER64=", ""}};
 
 static struct note {
     enum { NOTE_EMPTY, NOTE_WAITING, NOTE_RECORDED } state;
@@ -81,7 +84,8 @@ static struct text next_library(const char **rest, const struct library_list *li
 
 static bool is_ours(struct text library)
 {
-    return globs_choose("*libittprof.so,*libittprof-preload.so,*libittprof-heap.so", library);
+    return globs_choose("*libittprof.so,*libittprof-preload.so,*libittprof-heap.so,*libittprof-jit.so",
+                        library);
 }
 
 static bool is_readable(struct text library)
@@ -112,9 +116,19 @@ static enum program_kind kind_of(const struct program *program)
     return program_kind(path);
 }
 
+static size_t room_for_copy(char *const *environment)
+{
+    size_t room = sizeof *environment;
+    for (; *environment; environment++)
+        room += sizeof *environment + (list_in(*environment) ? strlen(*environment) + 1 : 0);
+    return room;
+}
+
 size_t children_check(const struct program *program, char *const *environment)
 {
     KEEP_ERRNO;
+    if (LOAD(sampler.forbids_files, RELAXED))
+        return environment ? room_for_copy(environment) : 0;
     if (LOAD(sampler.has_filter, RELAXED) || !program->path)
         return 0;
     enum program_kind kind = kind_of(program);
@@ -131,12 +145,7 @@ size_t children_check(const struct program *program, char *const *environment)
         add_note(*program->path ? program->path : "a program", reason);
     if (sampler_runs_here())
         children_report();
-    if (!list || (in_reach && kind != PROGRAM_FOREIGN))
-        return 0;
-    size_t room = sizeof *environment;
-    for (; *environment; environment++)
-        room += sizeof *environment + (list_in(*environment) ? strlen(*environment) + 1 : 0);
-    return room;
+    return !list || (in_reach && kind != PROGRAM_FOREIGN) ? 0 : room_for_copy(environment);
 }
 
 char **children_spare(void *room, char *const *environment)

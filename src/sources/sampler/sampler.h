@@ -70,9 +70,10 @@ struct sampled {
 extern _Thread_local struct sampled *sampled_self __attribute__((tls_model("initial-exec")));
 
 extern struct sampler {
-    bool running;    /* CPU time, memory or both are being sampled */
-    bool confined;   /* no system call is safe any more */
-    bool has_filter; /* of seccomp, whether or not sampling was running then */
+    bool running;       /* CPU time, memory or both are being sampled */
+    bool confined;      /* no system call is safe any more */
+    bool has_filter;    /* of seccomp, whether or not sampling was running then */
+    bool forbids_files; /* the filter might kill a program for starting to record */
     bool disabled;
     bool uses_events;
     uint32_t pid;  /* differs from getpid() in the child of vfork or of a raw clone */

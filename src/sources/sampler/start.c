@@ -207,6 +207,7 @@ static void stop_sampling(void)
 /* Programs find out whether the kernel has filters by installing one that has no steps. */
 static void confine(const void *argument)
 {
+    static bool said;
     const struct sock_fprog *filter = argument;
     if (filter && (!filter->filter || !filter->len))
         return;
@@ -215,8 +216,14 @@ static void confine(const void *argument)
     stop_sampling();
     enum confinement confinement = filter ? seccomp_judge(filter) : CONFINED_FROM_MAPPING;
     /* The filter of a child of vfork does not bind its parent. */
-    if (confinement != CONFINED_LOOSELY && (uint32_t)getpid() == sampler.pid)
-        sink_confine(confinement == CONFINED_TO_MAPPINGS);
+    if (confinement == CONFINED_LOOSELY || (uint32_t)getpid() != sampler.pid)
+        return;
+    sampler_problem(&said,
+                    "a seccomp filter kills for calls that recording needs, so programs that were started "
+                    "under it are not recorded",
+                    0);
+    STORE(sampler.forbids_files, true, RELAXED);
+    sink_confine(confinement == CONFINED_TO_MAPPINGS);
 }
 
 static void at_exit(void *unused)

@@ -1,4 +1,5 @@
-/* Makes ITT calls under a filter that answers one system call with one action. Arguments: their names. */
+/* Makes ITT calls under a filter that answers one system call with one action. Arguments: their names, and
+ * perhaps a command to run in place of those calls. */
 #include <errno.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
@@ -35,7 +36,7 @@ static void *work(void *domain)
 
 int main(int count, char **arguments)
 {
-    CHECK(count == 3);
+    CHECK(count >= 3);
     unsigned action = strcmp(arguments[2], "kill") == 0   ? SECCOMP_RET_KILL_PROCESS
                       : strcmp(arguments[2], "trap") == 0 ? SECCOMP_RET_TRAP
                                                           : SECCOMP_RET_ERRNO | EPERM;
@@ -50,6 +51,8 @@ int main(int count, char **arguments)
     CHECK(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
     CHECK(syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, &(struct sock_fprog){4, NULL}) == -1);
     CHECK(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){4, steps}) == 0);
+    if (count > 3)
+        return execv(arguments[3], arguments + 3);
     if (fork() == 0) {
         tasks(domain, "child", 1000);
         _exit(0);
