@@ -223,7 +223,35 @@ def test_the_log_is_truncated_while_threads_write(mode, out, repeats):
     assert player.returncode == 0 and Trace(mode, out).tasks == {"last": 100}
 
 
-@drop_in
+@pytest.mark.parametrize(
+    "mode, first", [("runtime", "resume"), ("record", "resume"), ("record", "default_sigbus")]
+)
+@pytest.mark.parametrize("cut", ["-s 0 *", "-s 0 *.events", "-s 8k *.events"])
+@pytest.mark.timely  # ThreadSanitizer has nothing preloaded
+def test_the_recording_is_truncated_from_outside(mode, out, first, cut):
+    calls = f"0 tasks 9000 a\n1 tasks 9000 a\n0 {first}\n0 shell 0 cd {out} && truncate {cut}\n"
+    calls += "1 tasks 50000 b\n0 tasks 50000 c\n2 tasks 1 d\n0 pause\n0 echo\n"
+    command, variables = under(mode, [compile_program("player.c")], out)
+    result = run(command, env=variables, input=calls)
+    assert (result.returncode, result.stdout) == (0, "ok\n")
+    if mode == "runtime" or "events" in cut:
+        assert "its file was truncated" in result.stderr
+
+
+@pytest.mark.unsanitized  # they have a handler of their own
+def test_the_program_sees_and_gets_its_own_sigbus(out):
+    trace = collect("record", [compile_program("own_bus.c")], out, status=-signal.SIGBUS)
+    assert (trace.result.stdout, trace.tasks) == ("caught\n", {"work": 1})
+
+
+@pytest.mark.parametrize("mode", ["record", "text"])
+@pytest.mark.unsanitized
+def test_an_ignored_sigbus_stays_ignored_through_exec(mode, out):
+    ignore = ["sh", "-c", 'trap "" BUS; exec "$@"', "-"]
+    assert play(mode, out, "tasks 1 a", "shell 0 kill -BUS $$", prefix=ignore).tasks == {"a": 1}
+
+
+@everywhere
 @pytest.mark.unsanitized  # they report the signal themselves
 def test_a_sigbus_that_is_not_ours_still_kills(mode, out):
     assert play(mode, out, "tasks 1 a", f"kill {signal.SIGBUS}", status=-signal.SIGBUS).tasks == {"a": 1}

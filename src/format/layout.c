@@ -52,6 +52,8 @@ const char *stop_cause_text(uint32_t cause)
         return "the file was removed or is out of reach";
     case STOP_SECCOMP:
         return "the program's seccomp filter forbids the system calls that it takes";
+    case STOP_FILE_CUT:
+        return "its file was truncated, or the disk had no room to rewrite it";
     default:
         return strerror((int)cause);
     }

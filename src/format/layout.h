@@ -34,7 +34,14 @@ struct file_start {
 };
 
 /* Why recording stopped: an errno value, or one of these. */
-enum stop_cause { STOP_MAX_SIZE = 1000, STOP_DISK_RESERVE, STOP_FILE_LIMIT, STOP_FILE_GONE, STOP_SECCOMP };
+enum stop_cause {
+    STOP_MAX_SIZE = 1000,
+    STOP_DISK_RESERVE,
+    STOP_FILE_LIMIT,
+    STOP_FILE_GONE,
+    STOP_SECCOMP,
+    STOP_FILE_CUT
+};
 
 struct run_header {
     struct file_start start;

@@ -1,5 +1,4 @@
-/* libittprof-preload.so: tells the sampler of threads, signals and unloaded code. It decides nothing itself.
- */
+/* libittprof-preload.so: tells the sampler of threads, signals and unloaded code, and decides nothing. */
 #include <dlfcn.h>
 #include <errno.h>
 #include <linux/seccomp.h>
@@ -81,24 +80,30 @@ EXPORT int sigaction(int number, const struct sigaction *action, struct sigactio
     return HOOKS.set_action(NEXT(sigaction), number, action, old);
 }
 
-static sighandler_t set_handler(sighandler_t handler, unsigned flags)
+/* The runtime has a handler of its own for these. */
+static bool is_shared(int number)
+{
+    return number == SAMPLE_SIGNAL || number == SIGBUS;
+}
+
+static sighandler_t set_handler(int number, sighandler_t handler, unsigned flags)
 {
     struct sigaction action = {.sa_handler = handler, .sa_flags = (int)flags}, old;
     if (handler == SIG_ERR)
         return errno = EINVAL, SIG_ERR;
-    return HOOKS.set_action(NEXT(sigaction), SAMPLE_SIGNAL, &action, &old) == 0 ? old.sa_handler : SIG_ERR;
+    return HOOKS.set_action(NEXT(sigaction), number, &action, &old) == 0 ? old.sa_handler : SIG_ERR;
 }
 
 EXPORT sighandler_t signal(int number, sighandler_t handler)
 {
-    return number == SAMPLE_SIGNAL ? set_handler(handler, SA_RESTART) : NEXT(signal)(number, handler);
+    return is_shared(number) ? set_handler(number, handler, SA_RESTART) : NEXT(signal)(number, handler);
 }
 
 /* What `signal` means in strict ISO C. */
 EXPORT sighandler_t __sysv_signal(int number, sighandler_t handler)
 {
-    return number == SAMPLE_SIGNAL ? set_handler(handler, SA_RESETHAND | SA_NODEFER)
-                                   : NEXT(__sysv_signal)(number, handler);
+    return is_shared(number) ? set_handler(number, handler, SA_RESETHAND | SA_NODEFER)
+                             : NEXT(__sysv_signal)(number, handler);
 }
 
 EXPORT __typeof__(signal) bsd_signal __THROW __attribute__((alias("signal")));

@@ -6,6 +6,7 @@
 
 #include "base/memory.h"
 #include "os/aside.h"
+#include "os/bus.h"
 #include "os/file.h"
 #include "os/module.h"
 #include "os/pages.h"
@@ -30,6 +31,7 @@ static struct stream names_stream;
 static struct lane names_lane;
 static struct lane *spare_lanes; /* of threads that are gone, with what is left of their blocks */
 static size_t spare_count;
+static struct lane *ending_lane; /* of a thread that is gone, while it is sealed */
 
 static struct writer *writer_of(struct thread *thread)
 {
@@ -101,14 +103,29 @@ static void define_command(void)
     pages_put(buffer, size);
 }
 
+static bool lane_holds(const struct lane *lane, const void *address)
+{
+    return lane && (uintptr_t)address - (uintptr_t)lane->block.start < lane->block.size;
+}
+
+static bool repair(const void *address)
+{
+    struct thread *thread = thread_known();
+    bool in_block = locals.guarded && (lane_holds(&names_lane, address) || lane_holds(ending_lane, address));
+    for (const struct lane *lane = thread ? writer_of(thread)->lanes : NULL; lane; lane = lane->next)
+        in_block |= lane_holds(lane, address);
+    return store_repair(address, in_block);
+}
+
 void sink_start(void)
 {
     names_stream = (struct stream){.thread = NAMES_THREAD};
     names_lane = (struct lane){0};
-    spare_lanes = NULL;
+    spare_lanes = ending_lane = NULL;
     spare_count = 0;
     if (!store_open(chunks_start(), &names_lane.block))
         return;
+    bus_catch(repair);
     define_command();
     for (uint32_t id = 1; names_domain(id); id++)
         sink_define(names_domain(id));
@@ -223,7 +240,10 @@ void sink_thread_end(struct thread *thread)
 {
     for (struct lane *lane = writer_of(thread)->lanes, *next; lane; lane = next) {
         next = lane->next;
+        STORE(ending_lane, lane, RELAXED);
+        SIGNAL_FENCE();
         lane_seal(lane);
+        STORE(ending_lane, NULL, RELAXED);
         lane->busy = 0;
         if (spare_count < SPARE_LANE_LIMIT) {
             lane->next = spare_lanes;

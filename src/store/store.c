@@ -40,6 +40,7 @@ static struct {
     uint32_t cause;
     unsigned image;
     bool in_refuge;
+    bool lost_header; /* by a cut; `header` is private memory since */
 } store;
 
 bool store_is_stopped(void)
@@ -47,25 +48,66 @@ bool store_is_stopped(void)
     return LOAD(store.cause, RELAXED);
 }
 
-void store_stop(uint32_t cause)
+static bool has_header(void)
 {
-    if (store.cause)
-        return;
-    STORE(store.cause, cause, RELAXED);
-    recording_divert(true);
-    if (store.header)
-        store.header->cause = cause;
-    else if (membership.run)
+    return store.header && !LOAD(store.lost_header, RELAXED);
+}
+
+static void write_cause(uint32_t cause)
+{
+    if (has_header())
+        STORE(store.header->cause, cause, RELAXED);
+    if (!has_header() && membership.run) /* the line above may have found it gone */
         STORE(membership.run->cause, cause, RELAXED);
+}
+
+static void tell_cause(uint32_t cause)
+{
+    write_cause(cause);
     if (!membership.launched)
         warn_once("%s %s: %s; the program goes on, and its events are lost",
                   store.header ? "stopped recording to" : "cannot record to", membership.folder,
                   stop_cause_text(cause));
 }
 
+void store_stop(uint32_t cause)
+{
+    if (store_is_stopped())
+        return;
+    STORE(store.cause, cause, RELAXED);
+    recording_divert(true);
+    tell_cause(cause);
+}
+
+/* Writing the cause could fault again, so that waits for the first loss, or for the end. */
+bool store_repair(const void *address, bool in_block)
+{
+    void *page = (void *)((uintptr_t)address & -page_size());
+    if (!page)
+        return false;
+    /* Until a forked child has started, `header` is where its parent's was. */
+    bool in_header = page == store.header && (locals.guarded || image_has_started());
+    if (in_header)
+        STORE(store.lost_header, true, RELAXED);
+    if (in_header || in_block) {
+        STORE(store.cause, STOP_FILE_CUT, RELAXED);
+        recording_divert(true);
+    } else if (page != obeyed && page != membership.run) {
+        return false;
+    }
+    return pages_replace(page, page_size());
+}
+
+static bool was_cut(void)
+{
+    return LOAD(store.cause, RELAXED) == STOP_FILE_CUT;
+}
+
 void store_tally(uint32_t row, enum tally tally)
 {
-    if (store.header)
+    if (unlikely(was_cut()))
+        write_cause(STOP_FILE_CUT);
+    if (has_header())
         __atomic_fetch_add(&store.header->tallies[row % TALLY_ROWS][tally], 1, __ATOMIC_RELAXED);
     else if (membership.run && tally == TALLY_LOST)
         __atomic_fetch_add(&membership.run->lost, 1, __ATOMIC_RELAXED);
@@ -169,7 +211,7 @@ static uint32_t try_block(size_t size, struct block *block)
 
 bool store_block(size_t least, size_t wanted, struct block *block)
 {
-    if (store.cause)
+    if (store_is_stopped())
         return false;
     uint32_t cause = try_block(MAX(least, wanted), block);
     if (cause && least < wanted)
@@ -201,7 +243,9 @@ size_t store_mapped(void)
 
 void store_trim(void)
 {
-    if (!store.header)
+    if (was_cut())
+        tell_cause(STOP_FILE_CUT);
+    if (!store.header || was_cut())
         return;
     store.headroom = 0;
     if (store.length > store.frontier && !with_files(set_length, &store.frontier) && errno == ENOENT &&

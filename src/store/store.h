@@ -1,5 +1,5 @@
-/* This process image's file in the recording, handed out in mapped blocks. All but store_tally() needs the
- * guard. Once space runs out the store stays stopped, so what a recording lacks is always its tail. */
+/* This process image's file in the recording, handed out in mapped blocks. It needs the guard unless
+ * said. Once space runs out the store stays stopped, so what a recording lacks is always its tail. */
 #pragma once
 
 #include "recorder/lane.h"
@@ -20,6 +20,10 @@ void store_trim(void);
 void store_confine(bool may_map);
 bool store_is_confined(void);
 
+/* For the SIGBUS handler. Puts private zeros in the place of a page that the file has lost, if it is a
+ * header's or `in_block`, and stops. */
+bool store_repair(const void *address, bool in_block);
+
 void store_stop(uint32_t cause);
 bool store_is_stopped(void);
 uint32_t *store_own_pause_word(void);
@@ -28,4 +32,5 @@ void store_connect(void);
 void store_keep_access(void);
 /* Its place in the header, or NULL. Needs no guard. */
 uint64_t *store_cpu_counted(void);
+/* Needs no guard. */
 void store_tally(uint32_t row, enum tally tally);

@@ -5,6 +5,7 @@
 
 static bool (*repair_address)(const void *address);
 static struct sigaction theirs;
+static bool is_wanted;
 
 static void handle(int signal, siginfo_t *info, void *context)
 {
@@ -13,12 +14,13 @@ static void handle(int signal, siginfo_t *info, void *context)
     bool fault = info->si_code > 0 && info->si_code < 0x10000,
          repaired = fault && repair_address(info->si_addr);
     errno = error;
-    if (repaired || (theirs.sa_handler == SIG_IGN && !fault))
+    if (repaired)
         return;
     struct sigaction action = theirs;
     if ((unsigned)action.sa_flags & SA_RESETHAND)
         theirs = (struct sigaction){.sa_handler = SIG_DFL};
-    if (action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN) {
+    if (action.sa_handler == SIG_DFL) {
+        STORE(is_wanted, false, RELAXED);
         sigaction(signal, &action, NULL);
         if (!fault) /* a fault repeats by itself */
             raise(signal);
@@ -29,16 +31,38 @@ static void handle(int signal, siginfo_t *info, void *context)
     }
 }
 
+static void install(int (*set_action)(int, const struct sigaction *, struct sigaction *))
+{
+    struct sigaction now;
+    if (set_action(SIGBUS, NULL, &now) != 0 || now.sa_sigaction == handle || now.sa_handler == SIG_IGN)
+        return;
+    theirs = now;
+    int flags = now.sa_flags & (SA_ONSTACK | SA_RESTART | SA_NODEFER);
+    set_action(
+        SIGBUS,
+        &(struct sigaction){.sa_sigaction = handle, .sa_mask = now.sa_mask, .sa_flags = SA_SIGINFO | flags},
+        NULL);
+}
+
 void bus_catch(bool (*repair)(const void *address))
 {
-    if (repair_address || sigaction(SIGBUS, NULL, &theirs) != 0)
+    if (repair_address)
         return;
     repair_address = repair;
-    struct sigaction ours = {.sa_sigaction = handle,
-                             .sa_mask = theirs.sa_mask,
-                             .sa_flags =
-                                 SA_SIGINFO | (theirs.sa_flags & (SA_ONSTACK | SA_RESTART | SA_NODEFER))};
-    sigaction(SIGBUS, &ours, NULL);
+    install(sigaction);
+    STORE(is_wanted, true, RELAXED);
+}
+
+void bus_conceal(struct sigaction *old)
+{
+    if (old->sa_sigaction == handle)
+        *old = theirs;
+}
+
+void bus_renew(int (*set_action)(int signal, const struct sigaction *action, struct sigaction *old))
+{
+    if (LOAD(is_wanted, RELAXED))
+        install(set_action);
 }
 
 bool bus_is_caught(void)

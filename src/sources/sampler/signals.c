@@ -9,6 +9,7 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "os/bus.h"
 #include "os/module.h"
 #include "sources/heap/heap.h"
 
@@ -182,12 +183,17 @@ static int set_other_action(action_function *next, int signal, const struct siga
         changed = *action;
         sigaddset(&changed.sa_mask, SAMPLE_SIGNAL);
     }
-    int result = next(signal, masks ? &changed : action, old);
-    if (result == 0 && old && masked)
+    if (next(signal, masks ? &changed : action, old) != 0)
+        return -1;
+    if (old && signal == SIGBUS)
+        bus_conceal(old);
+    if (old && masked)
         sigdelset(&old->sa_mask, SAMPLE_SIGNAL);
-    if (result == 0 && action && masks != masked && is_own_process())
+    if (action && masks != masked && is_own_process())
         masks_ours[signal] = masks;
-    return result;
+    if (action && signal == SIGBUS && is_own_process())
+        bus_renew(next);
+    return 0;
 }
 
 int signal_set_action(action_function *next, int signal, const struct sigaction *action,
