@@ -464,7 +464,7 @@ def test_mistakes(arguments, status, cause):
 
 @pytest.fixture(scope="module")
 def real(tmp_path_factory):
-    """Identical runs, one that computes more, and two that sleep. Their losses are beyond any machine's load."""
+    """Identical runs, one that computes more, and two that sleep. No load can hide losses this large."""
     folder, program = tmp_path_factory.mktemp("real"), compile_program("steps.c")
     runs = {
         **{f"same {i}": (30, 1, 0) for i in range(4)},

@@ -5,6 +5,7 @@
 
 #include "analysis/diff_match.h"
 #include "analysis/diff_stalls.h"
+#include "host/sort.h"
 #include "reader/openmp.h"
 
 /* A function that grows by less of the whole fails no gate. Few programs allocate the very same twice. */
@@ -12,7 +13,7 @@ static const double least_share = 0.001;
 
 static void *read_side(void *side)
 {
-    diff_side_read(side, ((struct diff_side *)side)->filter);
+    diff_side_read(side);
     return NULL;
 }
 
@@ -47,35 +48,29 @@ static pairs list_pairs(uint32_t *matches, size_t old_count, size_t new_count)
     return list;
 }
 
-struct rank {
-    double size;
-    uint32_t class, index;
-};
-
-static int compare_ranks(const void *left, const void *right)
+/* Verdicts beyond the noise rank alike. */
+static uint64_t rank_of(const struct diff_row *row)
 {
-    const struct rank *a = left, *b = right;
-    return a->class != b->class ? ORDER(b->class, a->class)
-           : a->size != b->size ? ORDER(b->size, a->size)
-                                : ORDER(a->index, b->index);
+    return MIN(row->change.verdict, VERDICT_MORE);
 }
 
-/* Through small keys, which is several times as fast as sorting the rows themselves. */
-static void sort_rows(diff_rows *rows)
+static double size_of(const struct diff_row *row)
 {
-    struct rank *ranks = memory_get(rows->count * sizeof *ranks);
-    struct diff_row *sorted = memory_get(rows->count * sizeof *sorted);
-    for (uint32_t i = 0; i < rows->count; i++) {
-        const struct change *change = &rows->items[i].change;
-        ranks[i] =
-            (struct rank){(double)fabsl(change->new - change->old), MIN(change->verdict, VERDICT_MORE), i};
-    }
-    qsort(ranks, rows->count, sizeof *ranks, compare_ranks);
-    for (size_t i = 0; i < rows->count; i++)
-        sorted[i] = rows->items[ranks[i].index];
-    free(ranks);
-    free(rows->items);
-    *rows = (diff_rows){sorted, rows->count, rows->count};
+    return (double)fabsl(row->change.new - row->change.old);
+}
+
+static int compare_rows(const void *a, const void *b)
+{
+    int order = ORDER(rank_of(b), rank_of(a));
+    order = order ? order : ORDER(size_of(b), size_of(a));
+    return order ? order : ORDER(a, b);
+}
+
+/* The bits of a positive double sort as it does. Its sign and last bit make room for the rank. */
+static struct sort_key row_key(const void *row)
+{
+    uint64_t size = value_bits(&(double){size_of(row)}, VALUE_DOUBLE);
+    return (struct sort_key){~(rank_of(row) << 62 | size >> 1), {&no_text, &no_text}};
 }
 
 /* How long a thread waits is up to the others, whose work has rows of its own. */
@@ -114,7 +109,7 @@ static void compare_spans(struct diff *diff)
             task_sum_add(&sum, &row->change, before ? before->self : 0, after ? after->self : 0);
     }
     diff->all_spans = (struct diff_row){judge_task_sum(&sum), .gated = gated};
-    sort_rows(&diff->spans);
+    ARRAY_SORT_BY(diff->spans, row_key, compare_rows);
 }
 
 static long double self_of(const struct place_row *function)
@@ -167,7 +162,7 @@ static void compare_functions(struct diff *diff)
     diff->all_functions = (struct diff_row){judge_all_weights(&judge), .gated = true};
     if (new->metric == new->cpu)
         doubt_cpu(diff, judge_work(&judge));
-    sort_rows(&diff->functions);
+    ARRAY_SORT_BY(diff->functions, row_key, compare_rows);
 }
 
 /* A metric other than CPU time may well be zero. */

@@ -187,9 +187,9 @@ static void finish_samples(struct diff_side *side)
     side->sum_grain = side->grain;
 }
 
-void diff_side_read(struct diff_side *side, const struct filter *filter)
+void diff_side_read(struct diff_side *side)
 {
-    side->filter = filter;
+    const struct filter *filter = side->filter;
     side->preemptions = preemptions_load(side->recording.folder);
     side->unnamed_waits = MAP_OF(struct unnamed_wait);
     side->spreads = MAP_OF(struct spread);

@@ -47,7 +47,7 @@ struct diff_side {
 /* Whether threads spin there while they wait for others, for as long as the machine makes them. */
 bool place_spins(const struct place *place);
 
-/* The recording must be open. */
-void diff_side_read(struct diff_side *side, const struct filter *filter);
+/* The recording must be open, and the filter set. */
+void diff_side_read(struct diff_side *side);
 /* Leaves the recording open. */
 void diff_side_free(struct diff_side *side);
