@@ -5,11 +5,10 @@ import pty
 import resource
 import signal
 import subprocess
-import time
 
 import pytest
 from consumers import exported, otf2_print, read_otf2, sql
-from support import ITTPROF, collect, compile_program, environment, ittprof, play, report, rows, run
+from support import ITTPROF, SlowDisk, collect, compile_program, environment, ittprof, play, report, rows, run
 
 SUFFIXES = {
     "perfetto": ".pftrace",
@@ -127,15 +126,19 @@ def test_a_full_disk(large, tmp_path, format):
 def test_an_interrupt(large, tmp_path, format, number):
     ittprof("export", large, "-f", format, "-o", tmp_path / "x", "--to", "0")
     before = contents(tmp_path)
+    disk = SlowDisk()
     process = subprocess.Popen(
         [ITTPROF, "export", large, "-f", format, "-o", tmp_path / "x"],
+        stdin=disk.stdin,
         stderr=subprocess.PIPE,
         text=True,
+        env=environment(**disk.variables),
         preexec_fn=lambda: signal.signal(number, signal.SIG_DFL),
     )
-    while not [*tmp_path.glob("x.??????"), *tmp_path.glob("x/traces.??????")] and process.poll() is None:
-        time.sleep(0.001)
-    process.send_signal(number)
+    with disk.stalled():
+        assert contents(tmp_path).keys() > before.keys()
+        process.send_signal(number)
+        process.wait(timeout=60)
     assert "interrupted" in process.communicate()[1] and process.returncode == 1
     assert contents(tmp_path) == before
 
@@ -179,6 +182,14 @@ def test_more_than_the_spool_holds(large, tmp_path):
     )
     tasks = rows(report(large)).values()
     assert printed.stdout == f"{MANY + 1} {sum(row['total_ns'] for row in tasks)}"
+
+
+def test_the_locations_of_an_archive_share_their_empty_definitions(out):
+    play("record", out, *(f"open {id} request" for id in range(1, 40)))
+    archive = exported(out, "otf2")
+    files = [path.stat().st_ino for path in archive.glob("traces/*.def")]
+    assert len(files) >= 40 and len(set(files)) == 1
+    assert [count for count, _ in read_otf2(archive).spans.values()] == [39]
 
 
 def test_long_names_and_metadata(out):

@@ -3,6 +3,7 @@
  * spooled, and written one location at a time. */
 #include <errno.h>
 #include <otf2/otf2.h>
+#include <unistd.h>
 
 #include "export/export.h"
 #include "export/library.h"
@@ -49,6 +50,7 @@ struct numbered {
 struct archive {
     struct recording *recording;
     struct output *output;
+    char *folder, *empty_file; /* the latter is the latest that the library wrote without definitions */
     OTF2_Archive *handle;
     OTF2_GlobalDefWriter *definitions;
     OTF2_AttributeList *attributes;
@@ -95,17 +97,21 @@ static void take_chunk(void *context, OTF2_FileType type, OTF2_LocationRef locat
     *chunk = NULL;
 }
 
+static OTF2_StringRef new_string(struct archive *archive, struct text text)
+{
+    text.length = MIN(text.length, LONGEST_TEXT);
+    char *string = memory_resize(NULL, text.length + 1, ESCAPE_ROOM);
+    *put_printable(string, text) = 0;
+    otf2.OTF2_GlobalDefWriter_WriteString(archive->definitions, archive->string_count, string);
+    free(string);
+    return archive->string_count++;
+}
+
 /* Gives the item a string, unless it has one. */
 static OTF2_StringRef define_string(struct archive *archive, struct numbered *known, struct text text)
 {
-    if (!known->number_plus_one) {
-        text.length = MIN(text.length, LONGEST_TEXT);
-        char *string = memory_resize(NULL, text.length + 1, ESCAPE_ROOM);
-        *put_printable(string, text) = 0;
-        otf2.OTF2_GlobalDefWriter_WriteString(archive->definitions, archive->string_count, string);
-        known->number_plus_one = ++archive->string_count;
-        free(string);
-    }
+    if (!known->number_plus_one)
+        known->number_plus_one = new_string(archive, text) + 1;
     return known->number_plus_one - 1;
 }
 
@@ -148,16 +154,17 @@ static OTF2_AttributeRef key_of(struct archive *archive, const struct text *key)
     return known->number_plus_one - 1;
 }
 
-/* Its canonical name is "[domain] name", and its description the kind. */
+/* Its canonical name is "[domain] name", and its description the kind. Few regions share a name, so those
+ * strings are not remembered. */
 static NOINLINE void define_region(struct archive *archive, const struct span *span)
 {
-    struct pool *pool = &archive->recording->pool;
     const struct label *label = span->label;
     const struct tracepoint *site = label->tracepoint;
-    OTF2_StringRef name = string_of(archive, span_title(pool, span, true)),
-                   full = string_of(archive, task_title(pool, label->domain, label->name)),
-                   kind = word(archive, kind_name(label->kind)),
+    char *title = format_string(TASK_TITLE, label->domain->data, label->name->data);
+    OTF2_StringRef name = new_string(archive, *span_title(&archive->recording->pool, span, true)),
+                   full = new_string(archive, text_of(title)), kind = word(archive, kind_name(label->kind)),
                    file = string_of(archive, site ? site->file : &no_text);
+    free(title);
     otf2.OTF2_GlobalDefWriter_WriteRegion(
         archive->definitions, archive->region_count, name, full, kind,
         label->kind == KIND_CALL ? OTF2_REGION_ROLE_FUNCTION : OTF2_REGION_ROLE_CODE, OTF2_PARADIGM_USER,
@@ -252,6 +259,21 @@ static void write_counts(struct archive *archive, OTF2_EvtWriter *writer, const 
     }
 }
 
+/* Readers want a file of definitions for each location, and ours have none. So they are links to one file,
+ * for as long as the file system gives more. */
+static void write_no_definitions(struct archive *archive, OTF2_LocationRef location)
+{
+    char *path = format_string("%s/" OTF2_NAME "/%lu.def", archive->folder, location);
+    if (archive->empty_file && link(archive->empty_file, path) == 0) {
+        free(path);
+        return;
+    }
+    otf2.OTF2_Archive_CloseDefWriter(archive->handle,
+                                     otf2.OTF2_Archive_GetDefWriter(archive->handle, location));
+    free(archive->empty_file);
+    archive->empty_file = path;
+}
+
 static void write_location(struct archive *archive, const struct lane *lane)
 {
     OTF2_LocationRef location = archive->location_count++;
@@ -262,8 +284,7 @@ static void write_location(struct archive *archive, const struct lane *lane)
     (lane->role == LANE_COUNTER ? write_counts : write_spans)(archive, writer, lane);
     otf2.OTF2_EvtWriter_GetNumberOfEvents(writer, &events);
     otf2.OTF2_Archive_CloseEvtWriter(archive->handle, writer);
-    otf2.OTF2_Archive_CloseDefWriter(archive->handle,
-                                     otf2.OTF2_Archive_GetDefWriter(archive->handle, location));
+    write_no_definitions(archive, location);
     otf2.OTF2_GlobalDefWriter_WriteLocation(
         archive->definitions, location, string_of(archive, lane_title(&archive->recording->pool, lane)),
         lane->role == LANE_COUNTER ? OTF2_LOCATION_TYPE_METRIC : OTF2_LOCATION_TYPE_CPU_THREAD, events,
@@ -307,12 +328,11 @@ static bool start(struct archive *archive)
 {
     static const OTF2_FlushCallbacks flushing = {always_flush};
     static const OTF2_MemoryCallbacks memory = {give_chunk, take_chunk};
-    char *folder = output_scratch(archive->output, OTF2_FOLDER);
+    const char *folder = archive->folder = output_scratch(archive->output, OTF2_FOLDER);
     otf2.OTF2_Error_RegisterCallback(take_error, archive->output);
     archive->handle = folder ? otf2.OTF2_Archive_Open(folder, OTF2_NAME, OTF2_FILEMODE_WRITE, CHUNK_SIZE,
                                                       CHUNK_SIZE, OTF2_SUBSTRATE_POSIX, OTF2_COMPRESSION_NONE)
                              : NULL;
-    free(folder);
     if (!archive->handle)
         return false;
     otf2.OTF2_Archive_SetFlushCallbacks(archive->handle, &flushing, NULL);
@@ -349,6 +369,8 @@ void export_otf2(struct recording *recording, const struct filter *filter, struc
         map_clear(maps[i]);
     pool_clear(&archive.value_pool);
     free(archive.regions.items);
+    free(archive.empty_file);
+    free(archive.folder);
     spool_free(&archive.events);
     lanes_free(&archive.lanes);
 }

@@ -50,7 +50,7 @@ const struct text *span_title(struct pool *pool, const struct span *span, bool w
 
 const struct text *task_title(struct pool *pool, const struct text *domain, const struct text *name)
 {
-    return pool_format(pool, "[%s] %s", domain->data, name->data);
+    return pool_format(pool, TASK_TITLE, domain->data, name->data);
 }
 
 bool text_is_integer(struct text text, int64_t *number)

@@ -12,8 +12,8 @@ const struct text *lane_title(struct pool *pool, const struct lane *lane);
 /* The span's name. A wait or hold has that of its sync object, and so says what it is, and `with_type` on
  * what. */
 const struct text *span_title(struct pool *pool, const struct span *span, bool with_type);
-/* "[domain] name", as in folded stacks. */
+/* A domain and a name, as in folded stacks. */
+#define TASK_TITLE "[%s] %s"
 const struct text *task_title(struct pool *pool, const struct text *domain, const struct text *name);
-/* Whether the text is how an integer is printed, so that a format with types loses nothing by storing that.
- */
+/* Whether the text is how an integer is printed, so that a format with types may store that instead. */
 bool text_is_integer(struct text text, int64_t *number);
