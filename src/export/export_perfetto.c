@@ -18,7 +18,7 @@ enum {
 enum { TYPE_NONE, TYPE_BEGIN, TYPE_END, TYPE_INSTANT, TYPE_COUNTER };
 enum { ARGUMENT_KEY = 1, ARGUMENT_INTEGER = 4, ARGUMENT_TEXT = 6 };
 enum { LEGACY_PHASE = 2, LEGACY_ID = 6, LEGACY_TO_ENCLOSING = 12 };
-enum { SOURCE_ID = 1, SOURCE_FILE = 2, SOURCE_LINE = 4 };
+enum { SOURCE_FILE = 2, SOURCE_LINE = 4 };
 
 static const struct text kind_key = {"kind", 4}, unfinished_key = {"unfinished", 10},
                          value_key = {"value", 5};
@@ -43,10 +43,9 @@ static ALWAYS_INLINE void event_close(struct perfetto *trace, struct event_packe
 
 static void intern_source(struct perfetto *trace, uint64_t id, const struct tracepoint *site)
 {
-    char *packet = packet_open(trace, proto_text_room(*site->file)),
-         *interned = proto_open(packet, PACKET_INTERNED), *entry = proto_open(interned, INTERNED_SOURCE);
-    char *at = proto_text(proto_number(entry, SOURCE_ID, id), SOURCE_FILE, *site->file);
-    packet_close_with(trace, packet, interned, proto_close(entry, proto_number(at, SOURCE_LINE, site->line)));
+    struct interned entry = interned_open(trace, INTERNED_SOURCE, id, proto_text_room(*site->file));
+    interned_close(trace, entry,
+                   proto_number(proto_text(entry.at, SOURCE_FILE, *site->file), SOURCE_LINE, site->line));
 }
 
 static char *put_category(struct perfetto *trace, char *at, const struct text *domain)
@@ -60,11 +59,12 @@ static NOINLINE void meet_label(struct perfetto *trace, const struct span *span)
 {
     const struct label *label = span->label;
     struct label_fields *fields = &ARRAY_REACH(trace->labels, (size_t)label->index + 1)[label->index];
-    uint64_t name = perfetto_intern(trace, INTERNED_NAME, span_title(&trace->recording->pool, span, true));
-    char *at = put_category(trace, proto_number(fields->bytes, EVENT_NAME_ID, name), label->domain);
+    uint64_t id = label->index + 1; /* of its name, and of its place in the source */
+    perfetto_define(trace, INTERNED_NAME, id, *span_title(&trace->recording->pool, span, true));
+    char *at = put_category(trace, proto_number(fields->bytes, EVENT_NAME_ID, id), label->domain);
     if (label->tracepoint && label->tracepoint->file->length) {
-        intern_source(trace, label->index + 1, label->tracepoint);
-        at = proto_number(at, EVENT_SOURCE, label->index + 1);
+        intern_source(trace, id, label->tracepoint);
+        at = proto_number(at, EVENT_SOURCE, id);
     }
     fields->size = (uint8_t)(at - fields->bytes);
 }

@@ -26,7 +26,7 @@ enum {
     PACKET_SAMPLE = 66,
 };
 
-/* Of InternedData. Each entry's first field is its id, and a string's second is its text. */
+/* The tables of InternedData. */
 enum {
     INTERNED_CATEGORY = 1,
     INTERNED_NAME = 2,
@@ -90,7 +90,17 @@ static ALWAYS_INLINE void packet_close_with(struct perfetto *trace, char *packet
 /* perfetto_tracks.c */
 void perfetto_start(struct perfetto *trace);
 void perfetto_track(void *context, const struct lane *lane);
-/* The id of a lasting text in one table of InternedData. It may write a packet, so none must be open. */
+
+/* A packet with one entry of a table of InternedData. The fields after its id go `at`. */
+struct interned {
+    char *packet, *data, *entry, *at;
+};
+
+/* These write packets, so none must be open. */
+struct interned interned_open(struct perfetto *trace, unsigned table, uint64_t id, size_t room);
+void interned_close(struct perfetto *trace, struct interned opened, char *at);
+void perfetto_define(struct perfetto *trace, unsigned table, uint64_t id, struct text text);
+/* The id of a lasting text, which is defined once. */
 uint64_t perfetto_intern(struct perfetto *trace, unsigned table, const struct text *text);
 /* Perfetto knows a process's first thread by its having the process's id. */
 uint32_t perfetto_tid(const struct lane *lane);

@@ -1,19 +1,23 @@
 /* Call stacks. CPU samples go on the timeline. Perfetto counts those and cannot weigh them, so any other
- * metric becomes a heap profile, which is its one kind of weighted flame graph, at the end.
- */
+ * metric becomes a heap profile, which is its one kind of weighted flame graph, at the end. */
 #include "export/perfetto.h"
 
 enum { FRAME_FUNCTION = 2, FRAME_MAPPING = 3, MAPPING_BUILD_ID = 2, MAPPING_PATH = 7, CALLSTACK_FRAME = 2 };
-enum { SAMPLE_CPU = 1, SAMPLE_PID = 2, SAMPLE_TID = 3, SAMPLE_CALLSTACK = 4, SAMPLE_MODE = 5, MODE_USER = 2 };
+enum { SAMPLE_PID = 2, SAMPLE_TID = 3, SAMPLE_CALLSTACK = 4, SAMPLE_MODE = 5, MODE_USER = 2 };
 enum { PROFILE_DUMP = 5, PROFILE_INDEX = 7, DUMP_PID = 1, DUMP_SAMPLE = 2, DUMP_TIME = 9, DUMP_HEAP = 11 };
 enum { HEAP_CALLSTACK = 1, HEAP_ALLOCATED = 2, HEAP_FREED = 3 };
 
 enum weighing { WEIGHS_NOTHING, WEIGHS_SIZE, WEIGHS_KEPT };
 
+/* Without another --metric, the heap profile is of the real heap. */
+static bool weighs_heap(const struct filter *filter)
+{
+    return !filter->metric || strcmp(filter->metric, "cpu") == 0;
+}
+
 static enum weighing weighing_of(const struct filter *filter, const struct metric *metric)
 {
-    bool heap = !filter->metric || strcmp(filter->metric, "cpu") == 0;
-    if (!heap)
+    if (!weighs_heap(filter))
         return metric_is(metric, filter->metric) ? WEIGHS_SIZE : WEIGHS_NOTHING;
     return metric_is(metric, "allocated") ? WEIGHS_SIZE
            : metric_is(metric, "leaked")  ? WEIGHS_KEPT
@@ -38,29 +42,15 @@ void perfetto_take_sample(void *context, const struct lane *lane, const struct s
     }
 }
 
-static char *open_entry(struct perfetto *trace, char *opened[3], unsigned table, uint64_t id, size_t room)
-{
-    opened[0] = packet_open(trace, room);
-    opened[1] = proto_open(opened[0], PACKET_INTERNED);
-    opened[2] = proto_open(opened[1], table);
-    return proto_number(opened[2], 1, id);
-}
-
-static void close_entry(struct perfetto *trace, char *const opened[3], char *at)
-{
-    packet_close_with(trace, opened[0], opened[1], proto_close(opened[2], at));
-}
-
 /* A mapping has the id of its path. */
 static uint64_t intern_mapping(struct perfetto *trace, const struct text *module)
 {
-    char *opened[3];
     uint64_t build = perfetto_intern(trace, INTERNED_BUILD_ID, &no_text), known = trace->strings.count,
              path = perfetto_intern(trace, INTERNED_PATH, module);
     if (path > known) {
-        char *at = open_entry(trace, opened, INTERNED_MAPPING, path, 0);
-        close_entry(trace, opened,
-                    proto_number(proto_number(at, MAPPING_BUILD_ID, build), MAPPING_PATH, path));
+        struct interned entry = interned_open(trace, INTERNED_MAPPING, path, 0);
+        interned_close(trace, entry,
+                       proto_number(proto_number(entry.at, MAPPING_BUILD_ID, build), MAPPING_PATH, path));
     }
     return path;
 }
@@ -69,14 +59,14 @@ static uint64_t intern_mapping(struct perfetto *trace, const struct text *module
 static void intern_stacks(struct perfetto *trace)
 {
     struct stacks *stacks = &trace->stacks;
-    char *opened[3];
     for (size_t i = 0; i < stacks->context.places.count; i++) {
         const struct place *place = &stacks->context.places.items[i];
         uint64_t function = perfetto_intern(trace, INTERNED_FUNCTION, place->function),
                  mapping = intern_mapping(trace, place->module);
-        char *at = open_entry(trace, opened, INTERNED_FRAME, i + 1, 0);
-        close_entry(trace, opened,
-                    proto_number(proto_number(at, FRAME_FUNCTION, function), FRAME_MAPPING, mapping));
+        struct interned entry = interned_open(trace, INTERNED_FRAME, i + 1, 0);
+        interned_close(
+            trace, entry,
+            proto_number(proto_number(entry.at, FRAME_FUNCTION, function), FRAME_MAPPING, mapping));
     }
     bool *done = memory_get(stacks->context.tree.paths.nodes.count);
     ARRAY_EACH (stack, stacks->all) {
@@ -84,10 +74,11 @@ static void intern_stacks(struct perfetto *trace)
             continue;
         done[stack->node] = true;
         const index_list *frames = stacks_frames(stacks, stack->node);
-        char *at = open_entry(trace, opened, INTERNED_CALLSTACK, stack->node, frames->count * FIELD_ROOM);
+        struct interned entry =
+            interned_open(trace, INTERNED_CALLSTACK, stack->node, frames->count * FIELD_ROOM);
         for (size_t i = frames->count; i--;)
-            at = proto_number(at, CALLSTACK_FRAME, frames->items[i] + 1);
-        close_entry(trace, opened, at);
+            entry.at = proto_number(entry.at, CALLSTACK_FRAME, frames->items[i] + 1);
+        interned_close(trace, entry, entry.at);
     }
     free(done);
 }
@@ -133,9 +124,8 @@ static const struct sampled_stack *put_heap_sample(const struct perfetto *trace,
 static void write_dump(struct perfetto *trace, uint64_t index, const struct sampled_stack *stack,
                        const struct sampled_stack *end)
 {
-    const char *metric = trace->stacks.filter->metric;
-    struct text heap = text_of(metric && strcmp(metric, "cpu") != 0 ? metric : "malloc");
-
+    const struct filter *filter = trace->stacks.filter;
+    struct text heap = text_of(weighs_heap(filter) ? "malloc" : filter->metric);
     char *packet = packet_open(trace, proto_text_room(heap) + (size_t)(end - stack) * 5 * FIELD_ROOM),
          *profile = proto_open(packet_time(trace, packet, trace->dump_time), PACKET_HEAP_PROFILE),
          *dump = proto_open(proto_number(profile, PROFILE_INDEX, index), PROFILE_DUMP);

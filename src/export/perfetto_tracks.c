@@ -5,6 +5,7 @@
 enum { CLOCK_WALL = 1, CLOCK_COARSE = 4, CLOCK_STEPS = 64, STATE_CLEARED = 1 };
 enum { SNAPSHOT_CLOCK = 1, SNAPSHOT_PRIMARY = 2, CLOCK_ID = 1, CLOCK_TIME = 2, CLOCK_INCREMENTAL = 3 };
 enum { DEFAULTS_CLOCK = 58 };
+enum { ENTRY_ID = 1, ENTRY_TEXT = 2 };
 enum {
     TRACK_UUID = 1,
     TRACK_NAME = 2,
@@ -50,16 +51,31 @@ void perfetto_start(struct perfetto *trace)
     packet_close_with(trace, packet, field, proto_number(at, SNAPSHOT_PRIMARY, CLOCK_WALL));
 }
 
+struct interned interned_open(struct perfetto *trace, unsigned table, uint64_t id, size_t room)
+{
+    char *packet = packet_open(trace, room), *data = proto_open(packet, PACKET_INTERNED),
+         *entry = proto_open(data, table);
+    return (struct interned){packet, data, entry, proto_number(entry, ENTRY_ID, id)};
+}
+
+void interned_close(struct perfetto *trace, struct interned opened, char *at)
+{
+    packet_close_with(trace, opened.packet, opened.data, proto_close(opened.entry, at));
+}
+
+void perfetto_define(struct perfetto *trace, unsigned table, uint64_t id, struct text text)
+{
+    struct interned entry = interned_open(trace, table, id, proto_text_room(text));
+    interned_close(trace, entry, proto_text(entry.at, ENTRY_TEXT, text));
+}
+
 uint64_t perfetto_intern(struct perfetto *trace, unsigned table, const struct text *text)
 {
     struct known_string *known = map_get(&trace->strings, &(struct known_string){{text, table}});
-    if (known->id)
-        return known->id;
-    known->id = trace->strings.count;
-    char *packet = packet_open(trace, proto_text_room(*text)),
-         *interned = proto_open(packet, PACKET_INTERNED), *entry = proto_open(interned, table);
-    packet_close_with(trace, packet, interned,
-                      proto_close(entry, proto_text(proto_number(entry, 1, known->id), 2, *text)));
+    if (!known->id) {
+        known->id = trace->strings.count;
+        perfetto_define(trace, table, known->id, *text);
+    }
     return known->id;
 }
 
