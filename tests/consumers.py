@@ -101,11 +101,13 @@ def csv_rows(file):
 def read_csv(file):
     seen = Seen()
     for row in csv_rows(file):
+        name = re.sub(r"^'(?= *[-=+@])", "", row["name"])
         if row["duration_ns"]:
-            name = re.sub(r"^'(?= *[-=+@])", "", row["name"])
             seen.add(row["process"], row["kind"], row["domain"], name, row["duration_ns"])
         elif row["kind"] == "counter":
             seen.counters[row["name"]].append(float(row["value"]))
+        elif row["kind"] == "sample":
+            seen.functions[unescape(name)] += int(row["value"])
     return seen
 
 
@@ -219,7 +221,7 @@ def assert_agrees(folder, format, *options):
         assert ranges == {row["name"]: (row["count"], row["last"]) for row in summary["counters"]}
     if format == "perfetto":
         assert sum(seen.functions.values()) == summary["samples"]["count"]
-    elif format in ("sqlite", "speedscope"):
+    elif format in ("sqlite", "speedscope", "csv"):
         own = collections.Counter()
         for row in summary["functions"]:
             own[row["name"]] += row["self_ns"]

@@ -192,7 +192,21 @@ def test_a_real_metric_keeps_its_fractions(out):
         ["cheap", 0.25],
         ["dear", 1.5],
     ]
+    table = csv_rows(exported(out, "csv", "--metric", "energy"))
+    assert [(row["name"], float(row["value"])) for row in table] == [("cheap", 0.25), ("dear", 1.5)]
     assert '"weights":[0.250000,1.500000]' in exported(out, "speedscope", "--metric", "energy").read_text()
+
+
+@pytest.mark.parametrize("depth", [4096, 4097, 5000])
+def test_a_stack_of_very_many_tasks_keeps_its_ends_and_its_weight(out, depth):
+    p = forge.Process()
+    for level in range(depth):
+        p.begin(str(level))
+    p.sample("main", 7)
+    result = ittprof("export", p.write(out), "-f", "folded", "-o", "-")
+    levels = [*range(2048), *range(depth - 2048, depth)]
+    assert result.stdout == "".join(f"[app] {level};" for level in levels) + "main 7\n"
+    assert ("in the middle" in result.stderr) == (depth > 4096)
 
 
 FILTERS = ["--from", "20ms", "--to", "70ms", "--min-duration", "3500us", "--domains", "!lib"]

@@ -1,5 +1,4 @@
-/* The formats of `ittprof export`. A new one is a file named export_*.c and a line in the table of export.c.
- */
+/* The formats of `ittprof export`. A new one is a file named export_*.c and a line in export.c. */
 #pragma once
 
 #include "host/output.h"

@@ -1,5 +1,6 @@
-/* One row for each span, counter value and note, as RFC 4180 has it but for plain line feeds. */
+/* One row for each span, counter value, note and sample, as RFC 4180 has it but for plain line feeds. */
 #include "export/export.h"
+#include "export/stacks.h"
 #include "export/titles.h"
 
 /* Cells that many rows share. */
@@ -14,6 +15,9 @@ struct sheet {
     struct output *output;
     cell_cache labels, lanes;
     ARRAY(char) metadata;
+    struct lanes read;
+    struct stacks stacks;
+    struct spool samples; /* which wait for the names of their functions */
 };
 
 enum { ROW_ROOM = 8 * NUMBER_ROOM };
@@ -125,26 +129,50 @@ static void write_span(void *context, const struct slice *slice, const struct sp
 }
 
 /* Returns where the comma before the value goes. */
-static char *put_point(struct sheet *sheet, const struct lane *lane, const struct note *note)
+static char *put_point(struct sheet *sheet, const struct lane *lane, const struct note *note, bool timed)
 {
     const struct cells *where = &sheet->lanes.items[lane->index];
     char *at = output_reserve(sheet->output, ROW_ROOM + subject_room(*note->domain, note->name) +
                                                  where->length + cell_room(note->value));
     at = put_bytes(put_subject(at, note->kind, *note->domain, note->name), where->data, where->length);
-    return PUT(put_signed(at, note->time), ",,,,");
+    return PUT(timed ? put_signed(at, note->time) : at, ",,,,");
 }
 
 static void write_note(void *context, const struct lane *lane, const struct note *note)
 {
     struct sheet *sheet = context;
-    sheet->output->out.at = PUT(put_cell(put_point(sheet, lane, note), note->value), "\n");
+    sheet->output->out.at = PUT(put_cell(put_point(sheet, lane, note, true), note->value), "\n");
 }
 
 static void write_count(void *context, const struct lane *lane, const struct entry *entry)
 {
     struct sheet *sheet = context;
-    char *at = put_point(sheet, lane, &(struct note){entry->time, "counter", lane->domain, *lane->name});
+    char *at =
+        put_point(sheet, lane, &(struct note){entry->time, "counter", lane->domain, *lane->name}, true);
     sheet->output->out.at = PUT(put_value(PUT(at, ","), entry->event->value, lane->type), "\n");
+}
+
+static void take_sample(void *context, const struct lane *lane, const struct sample *sample)
+{
+    struct sheet *sheet = context;
+    if (metric_is(sample->metric, sheet->stacks.filter->metric))
+        spool_add(&sheet->samples, 0, stacks_spooled(&sheet->stacks, lane->index, sample));
+}
+
+static void write_samples(struct sheet *sheet)
+{
+    const struct context *context = &sheet->stacks.context;
+    struct spool_reader reader = {&sheet->samples, 0};
+    stacks_finish(&sheet->stacks, false);
+    for (const struct spooled *record; (record = spool_next(&reader));) {
+        struct kept_sample sample = stacks_unspooled(&sheet->stacks, record);
+        const struct place *place =
+            &context->places.items[context->tree.paths.nodes.items[sample.stack->node].item];
+        char *at =
+            put_point(sheet, sheet->read.all.items[sample.stack->key.owner],
+                      &(struct note){record->time, "sample", place->module, *place->function}, sample.timed);
+        sheet->output->out.at = PUT(put_value(PUT(at, ","), record->value, sample.type), "\n");
+    }
 }
 
 static void cache_free(cell_cache *cache)
@@ -156,15 +184,18 @@ static void cache_free(cell_cache *cache)
 
 void export_csv(struct recording *recording, const struct filter *filter, struct output *output)
 {
-    struct sheet sheet = {output};
-    struct lanes lanes;
+    struct sheet sheet = {output, .samples = {output}};
+    stacks_start(&sheet.stacks, recording, filter);
     output_text(output, TEXT("kind,domain,name,process,pid,host,rank,tid,thread,"
                              "time_ns,duration_ns,self_ns,recursive,unfinished,value\n"));
-    lanes_read(&lanes, recording, filter,
+    lanes_read(&sheet.read, recording, filter,
                &(struct lane_writer){&sheet, .sorts = true, .attributes = true, .lane = take_lane,
                                      .leave = write_span, .count = write_count, .note = write_note,
-                                     .stop = &output->error});
-    lanes_free(&lanes);
+                                     .sample = take_sample, .stop = &output->error});
+    write_samples(&sheet);
+    spool_free(&sheet.samples);
+    stacks_free(&sheet.stacks);
+    lanes_free(&sheet.read);
     cache_free(&sheet.labels);
     cache_free(&sheet.lanes);
     free(sheet.metadata.items);

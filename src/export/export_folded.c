@@ -1,22 +1,16 @@
 /* One line for each stack: its tasks, its frames from the root, and its weight. */
-#include <stdio.h>
-
-#include "analysis/profile.h"
 #include "export/export.h"
-
-typedef ARRAY(uint32_t) indexes;
+#include "export/stacks.h"
 
 static void take_sample(void *context, const struct sample *sample, const struct track *track)
 {
     (void)track;
-    profile_take(context, sample);
+    stacks_add_chosen(context, 0, sample);
 }
 
 static void write_name(struct output *output, struct text name, struct text after)
 {
-    char *at = out_reserve(&output->out, name.length + after.length);
-    if (!at)
-        return;
+    char *at = output_reserve(output, name.length + after.length);
     for (size_t i = 0; i < name.length; i++) {
         unsigned char byte = (unsigned char)name.data[i];
         bool wide_control = byte == 0xc2 && i + 1 < name.length && (name.data[i + 1] & 0xe0) == 0x80;
@@ -43,53 +37,32 @@ static void write_weight(struct output *output, long double weight, bool real)
     free(digits);
 }
 
-static void write_tasks(struct output *output, const struct recording *recording, uint32_t path,
-                        indexes *chain)
+static void write_stack(struct output *output, struct stacks *stacks, const struct sampled_stack *stack)
 {
-    for (; path; path = recording->paths.items[path].parent)
-        *ARRAY_ADD(*chain) = path;
-    while (chain->count) {
-        const struct label *label = recording->paths.items[chain->items[--chain->count]].label;
+    const index_list *list = stacks_tasks(stacks, stack->key.path);
+    for (size_t i = list->count; i--;) {
+        const struct label *label = stacks->recording->paths.items[list->items[i]].label;
         output_text(output, TEXT("["));
         write_name(output, *label->domain, TEXT("] "));
         write_name(output, *label->name, TEXT(";"));
     }
-}
-
-static void write_frames(struct output *output, const struct context *context, uint32_t node, indexes *chain)
-{
-    for (const struct trie_node *nodes = context->tree.paths.nodes.items; node; node = nodes[node].parent)
-        *ARRAY_ADD(*chain) = nodes[node].item;
-    while (chain->count) {
-        const struct place *place = &context->places.items[chain->items[--chain->count]];
-        write_name(output, *place->function, chain->count ? TEXT(";") : TEXT(" "));
-    }
-}
-
-static void write_stacks(struct output *output, const struct profile *profile)
-{
-    struct context context;
-    indexes chain = {0};
-    context_make(&context, profile, false);
-    ARRAY_EACH (stack, context.stacks) {
-        if (stack->weight == 0 || output->error)
-            continue;
-        write_tasks(output, profile->recording, stack->key.path, &chain);
-        write_frames(output, &context, stack->key.node, &chain);
-        write_weight(output, stack->weight, profile->metric->real);
-    }
-    if (!context.stacks.count)
-        recording_problem(profile->recording, "there are no samples to write");
-    free(chain.items);
-    context_free(&context);
+    list = stacks_frames(stacks, stack->node);
+    for (size_t i = list->count; i--;)
+        write_name(output, *stacks->context.places.items[list->items[i]].function, i ? TEXT(";") : TEXT(" "));
+    write_weight(output, stack->weight, stack->key.metric->real);
 }
 
 void export_folded(struct recording *recording, const struct filter *filter, struct output *output)
 {
-    struct profile profile;
-    profile_start(&profile, recording, filter);
-    recording_read(recording, filter, &(struct visitor){&profile, .sample = take_sample});
-    profile_finish(&profile);
-    write_stacks(output, &profile);
-    profile_free(&profile);
+    struct stacks stacks;
+    stacks_start(&stacks, recording, filter);
+    recording_read(recording, filter, &(struct visitor){&stacks, .sample = take_sample});
+    stacks_finish(&stacks, false);
+    stacks_merge(&stacks);
+    ARRAY_EACH (stack, stacks.all)
+        if (stack->weight != 0 && !output->error)
+            write_stack(output, &stacks, stack);
+    if (!stacks.all.count)
+        recording_problem(recording, "there are no samples to write");
+    stacks_free(&stacks);
 }

@@ -232,9 +232,7 @@ static void write_profile(struct pprof *pprof, const struct metric *metric)
 
 static void take_sample(void *context, const struct lane *lane, const struct sample *sample)
 {
-    struct stacks *stacks = context;
-    if (metric_is(sample->metric, stacks->filter->metric))
-        stacks_add(stacks, lane->index, sample);
+    stacks_add_chosen(context, lane->index, sample);
 }
 
 void export_pprof(struct recording *recording, const struct filter *filter, struct output *output)

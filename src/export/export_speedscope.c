@@ -6,27 +6,31 @@
 #include "export/stacks.h"
 #include "export/titles.h"
 
+struct title {
+    const struct text *domain, *name; /* NULL for a label that is not used */
+};
+
 struct speedscope {
     struct output *output;
     struct recording *recording;
     struct lanes lanes;
     struct stacks stacks;
     struct spool events;
-    ARRAY(const struct text *) titles; /* by the index of a label */
+    ARRAY(struct title) titles; /* by the index of a label */
     bool has_profile;
 };
 
 static NOINLINE void name_label(struct speedscope *file, const struct label *label, const struct text *name)
 {
-    ARRAY_REACH(file->titles, (size_t)label->index + 1)
-    [label->index] = task_title(&file->recording->pool, label->domain, name);
+    struct title *titles = ARRAY_REACH(file->titles, (size_t)label->index + 1);
+    titles[label->index] = (struct title){label->domain, name};
 }
 
 static void take_enter(void *context, const struct slice *slice, const struct span *span)
 {
     struct speedscope *file = context;
     uint32_t label = span->label->index;
-    if (unlikely(label >= file->titles.count || !file->titles.items[label]))
+    if (unlikely(label >= file->titles.count || !file->titles.items[label].name))
         name_label(file, span->label, span_title(&file->recording->pool, span, false));
     spool_add(&file->events, slice->lane->index, (struct spooled){span->begin, label, true});
 }
@@ -39,9 +43,7 @@ static void take_leave(void *context, const struct slice *slice, const struct sp
 
 static void take_sample(void *context, const struct lane *lane, const struct sample *sample)
 {
-    struct stacks *stacks = &((struct speedscope *)context)->stacks;
-    if (metric_is(sample->metric, stacks->filter->metric))
-        stacks_add(stacks, lane->index, sample);
+    stacks_add_chosen(&((struct speedscope *)context)->stacks, lane->index, sample);
 }
 
 static void write_string(struct output *output, const char *before, struct text text)
@@ -58,7 +60,9 @@ static void write_frames(struct speedscope *file)
         if (path->label)
             name_label(file, path->label, path->label->name);
     ARRAY_EACH (title, file->titles) {
-        write_string(file->output, before, *title ? **title : no_text);
+        char *name = title->name ? format_string(TASK_TITLE, title->domain->data, title->name->data) : NULL;
+        write_string(file->output, before, text_of(name));
+        free(name);
         before = "},\n{\"name\":";
     }
     ARRAY_EACH (place, file->stacks.context.places) {

@@ -1,5 +1,4 @@
-/* The whole recording as tables. Processes, threads and counters have the ids of
- * their lanes. */
+/* The whole recording as tables. Processes, threads and counters have the ids of their lanes. */
 #include <stdio.h>
 
 #include "export/export.h"
@@ -23,9 +22,6 @@ struct tables {
     uint64_t last_span; /* the highest id so far */
     TABLES(MEMBER)
 };
-
-/* What a spooled sample's `what` holds below the number of its stack. */
-enum { IS_COUNTED = 1, IS_TIMED = 2, IS_REAL = 4, FLAG_BITS = 3 };
 
 static void write_value(struct sql_table *table, struct text value)
 {
@@ -125,30 +121,24 @@ static void write_note(void *context, const struct lane *lane, const struct note
 static void take_sample(void *context, const struct lane *lane, const struct sample *sample)
 {
     struct tables *tables = context;
-    bool real = sample->flags & SAMPLE_REAL || sample->weight < 0 || sample->weight > UINT64_MAX;
-    uint64_t stack = stacks_add(&tables->stacks, lane->index, sample),
-             flags = (sample->flags & SAMPLE_ADDITION ? 0 : IS_COUNTED) |
-                     (sample->flags & SAMPLE_OFF_TIMELINE ? 0 : IS_TIMED) | (real ? IS_REAL : 0),
-             bits = real ? value_bits(&(double){(double)sample->weight}, VALUE_DOUBLE)
-                         : (uint64_t)sample->weight;
-    spool_add(&tables->samples, 0, (struct spooled){sample->time, stack << FLAG_BITS | flags, bits});
+    spool_add(&tables->samples, 0, stacks_spooled(&tables->stacks, lane->index, sample));
 }
 
 static void write_samples(struct tables *tables)
 {
     struct spool_reader reader = {&tables->samples, 0};
     struct sql_table *table = tables->sample;
-    for (const struct spooled *sample; (sample = spool_next(&reader));) {
-        const struct sampled_stack *stack = &tables->stacks.all.items[sample->what >> FLAG_BITS];
-        bool real = sample->what & IS_REAL;
+    for (const struct spooled *record; (record = spool_next(&reader));) {
+        struct kept_sample sample = stacks_unspooled(&tables->stacks, record);
+        const struct sampled_stack *stack = sample.stack;
         sql_integer(table, stack->key.metric->index + 1);
         write_place(table, tables->lanes.all.items[stack->key.owner]);
-        if (sample->what & IS_TIMED)
-            sql_integer(table, sample->time);
+        if (sample.timed)
+            sql_integer(table, record->time);
         else
             sql_null(table);
-        sql_number(table, value_number(sample->value, real ? VALUE_DOUBLE : VALUE_U64), real);
-        sql_integer(table, (sample->what & IS_COUNTED) != 0);
+        sql_number(table, value_number(record->value, sample.type), sample.type == VALUE_DOUBLE);
+        sql_integer(table, sample.counted);
         sql_reference(table, stack->key.path);
         sql_integer(table, stack->node);
     }

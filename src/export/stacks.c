@@ -25,6 +25,32 @@ uint32_t stacks_add(struct stacks *stacks, uint32_t owner, const struct sample *
     return known->number_plus_one - 1;
 }
 
+void stacks_add_chosen(struct stacks *stacks, uint32_t owner, const struct sample *sample)
+{
+    if (metric_is(sample->metric, stacks->filter->metric))
+        stacks_add(stacks, owner, sample);
+}
+
+/* What a spooled sample's `what` holds below the number of its stack. */
+enum { IS_COUNTED = 1, IS_TIMED = 2, IS_REAL = 4, FLAG_BITS = 3 };
+
+struct spooled stacks_spooled(struct stacks *stacks, uint32_t owner, const struct sample *sample)
+{
+    bool real = sample->flags & SAMPLE_REAL || sample->weight < 0 || sample->weight > UINT64_MAX;
+    uint64_t stack = stacks_add(stacks, owner, sample),
+             flags = (sample->flags & SAMPLE_ADDITION ? 0 : IS_COUNTED) |
+                     (sample->flags & SAMPLE_OFF_TIMELINE ? 0 : IS_TIMED) | (real ? IS_REAL : 0),
+             bits = real ? value_bits(&(double){(double)sample->weight}, VALUE_DOUBLE)
+                         : (uint64_t)sample->weight;
+    return (struct spooled){sample->time, stack << FLAG_BITS | flags, bits};
+}
+
+struct kept_sample stacks_unspooled(const struct stacks *stacks, const struct spooled *record)
+{
+    return (struct kept_sample){&stacks->all.items[record->what >> FLAG_BITS], record->what & IS_COUNTED,
+                                record->what & IS_TIMED, record->what & IS_REAL ? VALUE_DOUBLE : VALUE_U64};
+}
+
 static int compare_creators(const void *left, const void *right)
 {
     const struct sampled_stack *a = *(struct sampled_stack *const *)left,
@@ -83,6 +109,7 @@ void stacks_free(struct stacks *stacks)
 {
     context_free(&stacks->context);
     free(stacks->all.items);
+    free(stacks->trunks.items);
     free(stacks->chain.items);
 }
 
@@ -94,9 +121,30 @@ const index_list *stacks_frames(struct stacks *stacks, uint32_t node)
     return &stacks->chain;
 }
 
+/* A path comes after its parent, so one pass finds them all. */
+static void find_trunks(struct stacks *stacks)
+{
+    const struct path *paths = stacks->recording->paths.items;
+    struct trunk *trunks = ARRAY_REACH(stacks->trunks, stacks->recording->paths.count);
+    for (uint32_t path = 1; path < stacks->trunks.count; path++) {
+        struct trunk around = trunks[paths[path].parent];
+        trunks[path] = (struct trunk){around.depth + 1, around.depth < MOST_TASKS / 2 ? path : around.path};
+    }
+}
+
 const index_list *stacks_tasks(struct stacks *stacks, uint32_t path)
 {
-    for (stacks->chain.count = 0; path; path = stacks->recording->paths.items[path].parent)
+    if (path && !stacks->trunks.count)
+        find_trunks(stacks);
+    for (stacks->chain.count = 0; path; path = stacks->recording->paths.items[path].parent) {
+        if (stacks->chain.count == MOST_TASKS / 2 && stacks->trunks.items[path].path != path) {
+            path = stacks->trunks.items[path].path;
+            recording_problem(
+                stacks->recording,
+                "tasks nest more than %d deep, and the stacks of their samples lack those in the middle",
+                MOST_TASKS);
+        }
         *ARRAY_ADD(stacks->chain) = path;
+    }
     return &stacks->chain;
 }
