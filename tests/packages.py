@@ -24,7 +24,7 @@ CONDA = {
     "sycl": ["dpcpp_impl_linux-64=2025.3.2", "intel-sycl-rt=2025.3.2", "intel-opencl-rt=2025.3.2"],
 }
 X86_ONLY = {"ittapi", "old-ittapi", "binding", "xpti", "sycl", "zig"}
-NPM = {"speedscope": "speedscope@1.25.0", "playwright": "playwright-core@1"}
+NPM = {"speedscope": "speedscope@1.25.0", "playwright": "playwright-core@1.58.2"}  # runs on Node.js 18
 # Unpacked and not installed, because they conflict with other packages or change the system.
 DEBIAN = {"libomp5-13", "qemu-user-static", "mpich", "libmpich12", "libmpich-dev", "libslurm38"}
 DEBIAN |= {"slurmctld", "slurmd", "slurm-client", "slurm-wlm-basic-plugins"}
