@@ -1,5 +1,6 @@
 """Runs each walk-through's commands, and checks that its answer is the one that comes out on top."""
 
+import os
 import re
 
 import pytest
@@ -14,8 +15,18 @@ def follow(name, folder):
     test_docs.test_commands([line.strip() for block in blocks for line in block.splitlines()], folder)
 
 
-def test_openmp(tmp_path, monkeypatch):
+@pytest.fixture
+def one_core():
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, [min(cores)])
+    yield
+    os.sched_setaffinity(0, cores)
+
+
+def test_openmp(tmp_path, monkeypatch, one_core):
+    """Threads that share a core, and do not spin, are slowed alike by whatever else runs."""
     monkeypatch.setenv("OMP_NUM_THREADS", "2")
+    monkeypatch.setenv("OMP_WAIT_POLICY", "passive")
     follow("openmp", tmp_path)
     before, after = (report(tmp_path / name) for name in ("static", "dynamic"))
     old, new = before["openmp"][0], after["openmp"][0]
