@@ -90,6 +90,14 @@ class Process:
         return folder
 
 
+def lose(folder, what, count):
+    """Has the one process of a recording count "events" or "samples" as lost."""
+    (file,) = folder.glob("*.events")
+    data = bytearray(file.read_bytes())
+    struct.pack_into("<Q", data, {"events": 320, "samples": 344}[what], count)
+    file.write_bytes(data)
+
+
 def two_processes(out):
     """A recording with tasks, threads and samples, in which each weight is another power of two."""
     first = Process()

@@ -10,7 +10,7 @@ import subprocess
 import sys
 
 import pytest
-from forge import ADDITION, REAL, UNSAMPLED, Process, record
+from forge import ADDITION, REAL, UNSAMPLED, Process, lose, record
 from support import (
     BUILD,
     TESTS,
@@ -396,17 +396,13 @@ def damage(folder):
     file.write_bytes(file.read_bytes()[:-200])
 
 
-def lose_events(folder):
-    (file,) = folder.glob("*.events")
-    file.write_bytes(file.read_bytes()[:320] + b"\7" + file.read_bytes()[321:])
-
-
 @pytest.mark.parametrize("side", ["old", "new"])
 @pytest.mark.parametrize(
     "spoil,cause",
     [
         (damage, "is damaged"),
-        (lose_events, "lost events"),
+        (lambda folder: lose(folder, "events", 7), "lost events"),
+        (lambda folder: lose(folder, "samples", 7), "lost samples"),
         (lambda folder: (folder / "run").unlink(), "is damaged"),
     ],
 )

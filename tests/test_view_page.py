@@ -10,7 +10,7 @@ import packages
 import pytest
 from browser import Browser
 from folded import folded
-from forge import REAL, Process
+from forge import REAL, Process, lose
 from support import TESTS, collect, compile_program, ittprof, package, play, report
 from test_openmp import Team
 from test_sycl import client as sycl_client
@@ -306,10 +306,30 @@ def test_odd_times_and_values(browser, out, seed):
 def test_problems_come_first(browser, out):
     play("record", out, "end", "begin 0 open", "tasks 300000 work", env={"ITTPROF_MAX_SIZE": "256k"})
     browser.open(view(out))
-    assert f"{report(out)['problems']['lost_events']:,} events could not be" in text(
-        browser, "#problems.grave"
-    )
+    assert f"{report(out)['problems']['lost_events']:,} events " in text(browser, "#problems.grave")
     assert "Ends without a begin, which closed nothing: 1" in text(browser, "#notes")
+
+
+def test_lost_samples_are_a_problem(browser, out):
+    lose(training(out), "samples", 7)
+    browser.open(view(out))
+    assert "7 samples could not be recorded" in text(browser, "#problems.grave")
+
+
+def test_its_commands_run_with_all_its_filters_and_tiny_times(browser, out, tmp_path):
+    filters = "--from 0s --to 0.00001s --min-duration 0.000000005s --metric rows --creators".split()
+    process = Process()
+    for act in [lambda: process.add(153, name=process.string("rows")), lambda: process.begin("step")]:
+        process.now = -MS
+        act()
+    process.end()
+    browser.open(view(process.write(out), *filters))
+    assert shlex.split(text(browser, "#timeline .command"))[3:] == filters
+    browser("focus", "#threads .overlay")
+    browser.press("ArrowRight", "Shift+ArrowRight")
+    words = shlex.split(text(browser, "#threads .command"))
+    assert words[3:] == [*filters[4:], "--from", "0.000000032s", "--to", "0.000000096s"]
+    ittprof(*words[1:], cwd=tmp_path, env=NO_DISPLAY)
 
 
 def test_says_what_was_folded(browser, out):

@@ -5,11 +5,6 @@
 
 static const char *const side_names[] = {[OLD] = "old", [NEW] = "new"};
 
-static void write_switch(struct json *json, const char *key, bool on)
-{
-    json_raw(json, key, on ? TEXT("true") : TEXT("false"));
-}
-
 /* As in a report, keys end in "_ns" only for CPU time and for spans. */
 struct amounts {
     const struct metric *metric;
@@ -31,7 +26,7 @@ static void write_change(struct json *json, const struct comparison *comparison,
     json_real(json, "change_percent", round(100 * change_percent(change)) / 100);
     report_json_weight(json, amounts->noise, amounts->metric, change->noise);
     if (!isnan(comparison->limit))
-        write_switch(json, "fails", diff_row_exceeds(row, comparison->limit));
+        json_switch(json, "fails", diff_row_exceeds(row, comparison->limit));
 }
 
 static void write_sum(struct json *json, const char *key, const struct comparison *comparison,
@@ -54,7 +49,7 @@ static bool open_side(struct json *json, int side, bool present)
     if (present)
         json_open(json, side_names[side], '{');
     else
-        json_raw(json, side_names[side], TEXT("null"));
+        json_null(json, side_names[side]);
     return present;
 }
 
@@ -88,7 +83,7 @@ static void write_functions(struct json *json, const struct comparison *comparis
     if (diff->has_samples)
         write_sum(json, "all_functions", comparison, &amounts, &diff->all_functions);
     else
-        json_raw(json, "all_functions", TEXT("null"));
+        json_null(json, "all_functions");
     JSON_ROWS (json, "functions", row, diff->functions) {
         json_text(json, "name", *row->place->function);
         json_text(json, "module", *row->place->module);
@@ -108,7 +103,7 @@ static void write_gate(struct json *json, const struct comparison *comparison)
 {
     json_open(json, "gate", '{');
     json_real(json, "percent", comparison->limit);
-    write_switch(json, "passed", !comparison->failures && !comparison->refusal);
+    json_switch(json, "passed", !comparison->failures && !comparison->refusal);
     json_unsigned(json, "failures", comparison->failures);
     if (comparison->refusal)
         json_text(json, "refusal", text_of(comparison->refusal));
@@ -123,7 +118,7 @@ void diff_json(const struct comparison *comparison, struct output *output)
         const struct diff_side *side = &comparison->diff.sides[index];
         json_open(json, side_names[index], '{');
         json_text(json, "folder", text_of(side->recording.folder));
-        write_switch(json, "running", side->running);
+        json_switch(json, "running", side->running);
         json_unsigned(json, "unfinished", side->unfinished);
         report_json_problems(json, &side->recording.problems);
         json_close(json, '}');

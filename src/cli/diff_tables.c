@@ -39,24 +39,18 @@ static enum style style_of(const struct change *change)
 /* `metric` is that of the amounts. The rest of a row within the noise is faint too. */
 static void add_change(struct table *table, const struct change *change, const struct metric *metric)
 {
-    const struct shown none = {"-"};
     bool appeared = change->verdict == VERDICT_APPEARED, vanished = change->verdict == VERDICT_VANISHED;
     enum style rest = table->style = change->verdict == VERDICT_NOISE ? STYLE_FAINT : STYLE_PLAIN;
-    table_number(table, appeared ? none : show_amount(change->old, *metric->unit, metric->real));
-    table_number(table, vanished ? none : show_amount(change->new, *metric->unit, metric->real));
+    table_number(table, appeared ? NOT_SHOWN : show_amount(change->old, *metric->unit, metric->real));
+    table_number(table, vanished ? NOT_SHOWN : show_amount(change->new, *metric->unit, metric->real));
     table->style = style_of(change);
-    table_number(table, appeared || vanished ? none : show_change(change));
+    table_number(table, appeared || vanished ? NOT_SHOWN : show_change(change));
     table->style = rest;
     table_number(table,
-                 appeared || vanished ? none : show_amount(change->noise, *metric->unit, metric->real));
+                 appeared || vanished ? NOT_SHOWN : show_amount(change->noise, *metric->unit, metric->real));
     table->style = style_of(change);
     table_text(table, text_of(verdict_name(change->verdict, metric_is_time(metric))));
     table->style = rest;
-}
-
-static bool next_row(struct table *table, const struct comparison *comparison)
-{
-    return ++table->rows <= comparison->top || !comparison->top;
 }
 
 static void print_sums(const struct diff *diff, struct output *output)
@@ -78,7 +72,7 @@ static void print_spans(const struct comparison *comparison, struct output *outp
 {
     struct table table = {"Tasks, by total time", COLUMNS(CHANGE_COLUMNS, "~count", "<name")};
     ARRAY_EACH (row, comparison->diff.spans) {
-        if (report_is_clutter(row->label) || !next_row(&table, comparison))
+        if (report_is_clutter(row->label) || !table_next_row(&table, comparison->top))
             continue;
         uint64_t old = row->spans[OLD] ? row->spans[OLD]->durations.count : 0,
                  new = row->spans[NEW] ? row->spans[NEW]->durations.count : 0;
@@ -100,7 +94,7 @@ static void print_functions(const struct comparison *comparison, struct output *
         format_string("Functions, by self %s", new->metric == new->cpu ? "time" : new->metric->name->data);
     struct table table = {title, COLUMNS(CHANGE_COLUMNS, "~~~<module", "<function")};
     ARRAY_EACH (row, comparison->diff.functions) {
-        if ((row->change.old == 0 && row->change.new == 0) || !next_row(&table, comparison))
+        if ((row->change.old == 0 && row->change.new == 0) || !table_next_row(&table, comparison->top))
             continue;
         add_change(&table, &row->change, new->metric);
         table_text(&table, *row->place->module);

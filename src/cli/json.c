@@ -42,6 +42,16 @@ void json_raw(struct json *json, const char *key, struct text raw)
         end_item(json, put_bytes(start_item(json, key, raw.length), raw.data, raw.length));
 }
 
+void json_switch(struct json *json, const char *key, bool on)
+{
+    json_raw(json, key, on ? TEXT("true") : TEXT("false"));
+}
+
+void json_null(struct json *json, const char *key)
+{
+    json_raw(json, key, TEXT("null"));
+}
+
 void json_open(struct json *json, const char *key, char bracket)
 {
     if (!admit(json, key)) {

@@ -23,6 +23,12 @@ struct json {
     unsigned muted;                   /* the depth within an omitted item */
 };
 
+/* Whether a member of the top object may have any rows, so that it is worth making. */
+static inline bool json_has_room(const struct json *json, const char *key)
+{
+    return !json->limits || json->limits->room(key);
+}
+
 /* `bracket` is { or [, and then } or ]. */
 void json_open(struct json *json, const char *key, char bracket);
 void json_close(struct json *json, char bracket);
@@ -32,6 +38,8 @@ void json_signed(struct json *json, const char *key, int64_t number);
 /* A number of an enum value_type; NaN and the infinities are null. */
 void json_value(struct json *json, const char *key, uint64_t bits, uint64_t type);
 void json_real(struct json *json, const char *key, double number);
+void json_switch(struct json *json, const char *key, bool on);
+void json_null(struct json *json, const char *key);
 /* Text that is JSON already. */
 void json_raw(struct json *json, const char *key, struct text raw);
 

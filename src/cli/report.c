@@ -15,10 +15,9 @@ static const char *why_empty(const struct report *report)
         return NULL; /* the messages say why */
     if (recording->files.count == recording->sampling->bystanders)
         return "no process made an ITT call. Programs built on TBB, oneDNN or LLVM's OpenMP do, and SYCL "
-               "programs "
-               "report through XPTI (docs/xpti.md); GCC's OpenMP "
-               "does not, so try LD_PRELOAD=libomp.so.5; a static or setuid program, or one started with a "
-               "cleared environment, cannot load a collector. docs/itt.md lists the known libraries";
+               "programs report through XPTI (docs/xpti.md); GCC's OpenMP does not, so try "
+               "LD_PRELOAD=libomp.so.5; a static or setuid program, or one started with a cleared "
+               "environment, cannot load a collector. docs/itt.md lists the known libraries";
     if (report->filter.task)
         return "nothing matches the filters; --task takes a whole name without its [domain], or a glob "
                "such as '*solve*'";

@@ -30,12 +30,7 @@ void report_tables(struct report *report, struct output *output);
 void report_json(struct report *report, struct output *output);
 /* The same without the outer braces. */
 void report_json_members(struct report *report, struct json *json);
-/* The members that say which span a row is of. */
-void report_json_label(struct json *json, const struct label *label);
-void report_json_problems(struct json *json, const struct problems *problems);
 
-/* Counts one more row, and says whether it is to be shown. */
-bool report_next_row(struct table *table, const struct report *report);
 /* Spans of libomp that only JSON lists, because other rows say the same. */
 bool report_is_clutter(const struct label *label);
 void report_add_label(struct table *table, const struct label *label, size_t depth);

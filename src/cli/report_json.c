@@ -7,7 +7,7 @@ static void write_host(struct json *json, const struct text *host, int32_t rank)
 {
     json_text(json, "host", *host);
     if (rank < 0)
-        json_raw(json, "rank", TEXT("null"));
+        json_null(json, "rank");
     else
         json_signed(json, "rank", rank);
 }
@@ -18,7 +18,7 @@ static void write_process(struct json *json, const struct process_row *row)
     json_text(json, "command", *row->process.command);
     json_text(json, "arguments", *row->process.arguments);
     write_host(json, row->process.host, row->process.rank);
-    json_raw(json, "running", row->process.live ? TEXT("true") : TEXT("false"));
+    json_switch(json, "running", row->process.live);
     JSON_ROWS (json, "threads", thread, row->threads) {
         json_unsigned(json, "tid", thread->tid);
         json_text(json, "name", *thread->name);
@@ -76,7 +76,7 @@ static void write_counter(struct json *json, const struct value_row *row)
         if (row->count)
             json_value(json, keys[i], values[i], row->key.type);
         else
-            json_raw(json, keys[i], TEXT("null"));
+            json_null(json, keys[i]);
     json_open(json, "context", '{');
     for (const struct attribute *item = row->context; item; item = item->next)
         json_text(json, item->key->data, item->value);

@@ -8,13 +8,6 @@ static void add_site(struct table *table, struct call_site site)
     table_text(table, site.caller ? *site.caller->function : TEXT("-"));
 }
 
-static void add_pid(struct table *table, uint32_t pid)
-{
-    char *text = format_string("%u", pid);
-    table_text(table, text_of(text));
-    free(text);
-}
-
 static void print_processes(const struct report *report, const struct memory_use *use, struct output *output)
 {
     struct table table = {
@@ -22,7 +15,7 @@ static void print_processes(const struct report *report, const struct memory_use
         COLUMNS("allocated", "~allocations", "peak", "~~at", "leaked", "~blocks", "touched", "pid")};
     ARRAY_EACH (each, use->processes) {
         const struct heap_process *process = *each;
-        if (!report_next_row(&table, report))
+        if (!table_next_row(&table, report->top))
             continue;
         table_number(&table, show_bytes(process->allocated));
         table_number(&table, show_count(process->allocations));
@@ -30,8 +23,8 @@ static void print_processes(const struct report *report, const struct memory_use
         table_number(&table, show_time((uint64_t)MAX(process->peak_time, 0)));
         table_number(&table, show_bytes(process->leaked));
         table_number(&table, show_count(process->leaked_blocks));
-        table_number(&table, process->watched ? show_bytes(process->touched) : (struct shown){"-"});
-        add_pid(&table, process->pid);
+        table_number(&table, process->watched ? show_bytes(process->touched) : NOT_SHOWN);
+        table_number(&table, show_id(process->pid));
     }
     table_print(&table, output);
 }
@@ -39,7 +32,7 @@ static void print_processes(const struct report *report, const struct memory_use
 /* Several tables share the room of one. */
 static bool next_short_row(struct table *table, const struct report *report)
 {
-    return ++table->rows <= (report->top + 1) / 2 || !report->top;
+    return table_next_row(table, report->top - report->top / 2);
 }
 
 static void add_values(struct table *table, const struct use_row *row)
@@ -85,11 +78,10 @@ static void print_objects(const struct report *report, const struct memory_use *
         if (!next_short_row(&table, report))
             continue;
         const struct touch_row most = object->parts.count ? object->parts.items[0] : (struct touch_row){0};
-        const struct shown none = {"-"};
         table.style = object->lone_thread ? STYLE_WARNING : STYLE_PLAIN;
-        table_number(&table, object->blocks.size ? show_bytes(object->blocks.size) : none);
+        table_number(&table, object->blocks.size ? show_bytes(object->blocks.size) : NOT_SHOWN);
         table_number(&table, show_bytes(object->touched));
-        table_number(&table, object->blocks.size ? show_bytes(object_unobserved(object)) : none);
+        table_number(&table, object->blocks.size ? show_bytes(object_unobserved(object)) : NOT_SHOWN);
         table_number(&table, show_count(object->threads));
         table_number(&table, show_count(object->nodes));
         table_text(&table, *object->name);

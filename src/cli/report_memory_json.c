@@ -1,13 +1,14 @@
 /* The member of `report --json` that comes from `record --memory`. */
 #include "analysis/memory_use.h"
 #include "cli/report.h"
+#include "cli/report_json.h"
 
 static void write_name(struct json *json, const char *key, const struct text *name)
 {
     if (name)
         json_text(json, key, *name);
     else
-        json_raw(json, key, TEXT("null"));
+        json_null(json, key);
 }
 
 static void write_number(struct json *json, const char *key, bool is_known, uint64_t number)
@@ -15,7 +16,7 @@ static void write_number(struct json *json, const char *key, bool is_known, uint
     if (is_known)
         json_unsigned(json, key, number);
     else
-        json_raw(json, key, TEXT("null"));
+        json_null(json, key);
 }
 
 static void write_site(struct json *json, struct call_site site)
@@ -27,7 +28,7 @@ static void write_site(struct json *json, struct call_site site)
 
 static void write_totals(struct json *json, const struct heap_process *process)
 {
-    json_raw(json, "exact", process->grain ? TEXT("false") : TEXT("true"));
+    json_switch(json, "exact", !process->grain);
     json_unsigned(json, "allocated", process->allocated);
     json_unsigned(json, "allocations", process->allocations);
     json_unsigned(json, "peak", process->peak);

@@ -10,7 +10,7 @@ static struct shown show_weight(const struct metric *metric, long double weight)
 static void add_share(struct table *table, const struct report *report, long double weight, long double whole)
 {
     table_number(table, show_weight(report->summary.profile.metric, weight));
-    table_number(table, whole != 0 ? show_percent((double)(100 * weight / whole)) : (struct shown){"-"});
+    table_number(table, whole != 0 ? show_percent((double)(100 * weight / whole)) : NOT_SHOWN);
 }
 
 static void add_weight(struct table *table, const struct report *report, long double weight)
@@ -33,7 +33,7 @@ static void print_flat(const struct report *report, const struct context *contex
     place_rows rows = context_flat(context);
     ARRAY_EACH (row, rows) {
         /* Mere callers would fill a short table with zeros. */
-        if (!report_next_row(&table, report) || (report->top && row->weight.self == 0))
+        if (!table_next_row(&table, report->top) || (report->top && row->weight.self == 0))
             continue;
         add_weight(&table, report, row->weight.self);
         add_weight(&table, report, row->weight.total);
@@ -139,7 +139,7 @@ static void print_metrics(const struct report *report, struct output *output)
     const struct sampling *sampling = report->summary.recording->sampling;
     struct table table = {"Metrics, for --metric", COLUMNS("total", "samples", "<unit", "<name")};
     ARRAY_EACH (metric, sampling->metrics) {
-        if (sampling->metrics.count == 1 || !report_next_row(&table, report))
+        if (sampling->metrics.count == 1 || !table_next_row(&table, report->top))
             continue;
         table_number(&table, show_weight(*metric, (*metric)->total));
         table_number(&table, show_count((*metric)->count));

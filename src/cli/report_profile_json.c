@@ -108,8 +108,10 @@ void report_profile_json(const struct report *report, struct json *json)
     const struct metric *metric = report->summary.profile.metric;
     bool cpu = metric == sampling->metrics.items[0];
     struct writer writer = {json, metric, cpu ? "self_ns" : "self", cpu ? "total_ns" : "total"};
-    write_flat(&writer, &report->context, false);
-    write_tasks(&writer, report);
+    if (json_has_room(json, "functions"))
+        write_flat(&writer, &report->context, false);
+    if (json_has_room(json, "task_code"))
+        write_tasks(&writer, report);
     if (report->top_down)
         write_calls(&writer, report, true);
     if (report->bottom_up)

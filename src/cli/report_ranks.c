@@ -32,13 +32,6 @@ static uint64_t whole_ns(long double time)
     return (uint64_t)MIN(time + 0.5L, UINT64_MAX);
 }
 
-static struct shown show_rank(int32_t rank)
-{
-    struct shown shown;
-    *put_signed(shown.text, rank) = 0;
-    return shown;
-}
-
 /* Tasks have no `metric`. */
 static struct shown show_part(const struct metric *metric, long double amount)
 {
@@ -84,7 +77,7 @@ static void add_spread(struct table *table, const struct spread *spread, const s
     table_number(table, show_part(metric, spread->min));
     table_number(table, show_part(metric, spread->mean));
     table_number(table, show_part(metric, spread->max));
-    table_number(table, show_rank(spread->max_rank));
+    table_number(table, show_id(spread->max_rank));
 }
 
 static int compare_work(const void *left, const void *right)
@@ -102,11 +95,11 @@ static void print_each(const struct report *report, struct output *output)
         *ARRAY_ADD(rows) = *row;
     ARRAY_SORT(rows, compare_work);
     ARRAY_EACH (row, rows) {
-        if (!report_next_row(&table, report))
+        if (!table_next_row(&table, report->top))
             continue;
         table_number(&table, show_time(row->work));
         table_number(&table, show_time(row->wait));
-        table_number(&table, show_rank(row->rank));
+        table_number(&table, show_id(row->rank));
         table_text(&table, *row->host);
     }
     free(rows.items);
@@ -121,7 +114,7 @@ void report_ranks_tables(const struct report *report, struct output *output)
     print_each(report, output);
     struct table tasks = {"Tasks over ranks, total", COLUMNS("min", "mean", "max", "in rank", "<name")};
     ARRAY_EACH (row, ranks->tasks) {
-        if (!report_next_row(&tasks, report))
+        if (!table_next_row(&tasks, report->top))
             continue;
         add_spread(&tasks, &row->total, NULL);
         report_add_label(&tasks, row->key.label, 0);
@@ -130,7 +123,7 @@ void report_ranks_tables(const struct report *report, struct output *output)
     struct table functions = {"Functions over ranks, self",
                               COLUMNS("min", "mean", "max", "in rank", "~<module", "<function")};
     ARRAY_EACH (row, ranks->functions) {
-        if (!report_next_row(&functions, report))
+        if (!table_next_row(&functions, report->top))
             continue;
         add_spread(&functions, &row->self, report->summary.profile.metric);
         table_text(&functions, *row->key.module);
@@ -173,7 +166,7 @@ static void write_row(struct json *json, const struct spread_row *row, const str
 static void write_cause(struct json *json, const char *key, const struct spread_row *row)
 {
     if (!row) {
-        json_raw(json, key, TEXT("null"));
+        json_null(json, key);
         return;
     }
     json_open(json, key, '{');
@@ -190,13 +183,13 @@ void report_ranks_json(const struct report *report, struct json *json)
     json_raw(json, "aligned_by", hosts.aligned ? TEXT("\"wall clock\"") : TEXT("null"));
     json_close(json, '}');
     if (!ranks->each.count) {
-        json_raw(json, "ranks", TEXT("null"));
+        json_null(json, "ranks");
         return;
     }
     json_open(json, "ranks", '{');
     json_unsigned(json, "count", ranks->each.count);
     json_unsigned(json, "launched", MAX(hosts.job_size, ranks->each.count));
-    json_raw(json, "slow_rank", ranks->slow ? text_of(show_rank(ranks->slow->rank).text) : TEXT("null"));
+    json_raw(json, "slow_rank", ranks->slow ? text_of(show_id(ranks->slow->rank).text) : TEXT("null"));
     write_cause(json, "slow_task", ranks->slow_task);
     write_cause(json, "slow_function", ranks->slow_function);
     JSON_ROWS (json, "each", row, ranks->each) {

@@ -4,11 +4,6 @@
 #include "cli/table.h"
 #include "reader/openmp.h"
 
-bool report_next_row(struct table *table, const struct report *report)
-{
-    return ++table->rows <= report->top || !report->top;
-}
-
 bool report_is_clutter(const struct label *label)
 {
     return label->kind == KIND_FRAME ? openmp_is_stretch(label->domain)
@@ -60,14 +55,14 @@ static void print_spans(struct report *report, struct output *output)
         "Tasks", COLUMNS("total", "self", "count", "~~~~min", "~median", "~~p99", "~~~max", "<name")};
     ARRAY_EACH (row, report->summary.spans) {
         if (has_own_table(report, row->label) || report_is_clutter(row->label) ||
-            !report_next_row(&table, report))
+            !table_next_row(&table, report->top))
             continue;
         struct durations *durations = &row->durations;
         uint64_t times[] = {durations->min, durations_percentile(durations, 50),
                             durations_percentile(durations, 99), durations->max};
         add_totals(&table, &row->totals);
         for (size_t i = 0; i < COUNT_OF(times); i++)
-            table_number(&table, durations->count ? show_time(times[i]) : (struct shown){"-"});
+            table_number(&table, durations->count ? show_time(times[i]) : NOT_SHOWN);
         report_add_label(&table, row->label, 0);
     }
     table_print(&table, output);
@@ -76,9 +71,8 @@ static void print_spans(struct report *report, struct output *output)
 static void print_tree(const struct report *report, struct output *output)
 {
     struct table table = {"Tasks, nested", COLUMNS("total", "self", "count", "<name"), .indent = 2};
-    size_t limit = TREE_ROWS_PER_ROW * report->top;
     ARRAY_EACH (row, report->summary.tree) {
-        if (++table.rows > limit && limit)
+        if (!table_next_row(&table, TREE_ROWS_PER_ROW * report->top))
             continue;
         add_totals(&table, &row->totals);
         report_add_label(&table, row->label, row->depth);
@@ -91,14 +85,14 @@ static void print_openmp(const struct report *report, struct output *output)
     struct table table = {"OpenMP regions", COLUMNS("total", "count", "~threads", "~~barrier wait",
                                                     "imbalance", "~~~iterations", "~~<schedule", "<region")};
     ARRAY_EACH (row, report->summary.openmp) {
-        if (!report_next_row(&table, report))
+        if (!table_next_row(&table, report->top))
             continue;
         table_number(&table, show_time(row->total));
         table_number(&table, show_count(row->count));
         table_number(&table, show_count(row->threads));
         table_number(&table, show_time(row->barrier_wait));
         table_number(&table, show_percent(openmp_imbalance_percent(row)));
-        table_number(&table, row->schedules ? show_count(row->iterations / row->count) : (struct shown){"-"});
+        table_number(&table, row->schedules ? show_count(row->iterations / row->count) : NOT_SHOWN);
         table_text(&table,
                    row->schedules ? openmp_schedules((char[SCHEDULES_ROOM]){0}, row->schedules) : TEXT("-"));
         table_text(&table, *row->key->name);
@@ -112,7 +106,8 @@ static void print_sync(const struct report *report, struct output *output)
                           COLUMNS("waited", "waits", "~longest", "~~held", "~~~holds", "<type", "<object")};
     ARRAY_EACH (row, report->summary.sync) {
         /* An address that nobody named or waited on says nothing. */
-        if ((!row->waits && strncmp(row->key.name->data, "0x", 2) == 0) || !report_next_row(&table, report))
+        if ((!row->waits && strncmp(row->key.name->data, "0x", 2) == 0) ||
+            !table_next_row(&table, report->top))
             continue;
         table_number(&table, show_time(row->wait));
         table_number(&table, show_count(row->waits));
@@ -172,7 +167,7 @@ static void print_values(const struct report *report, struct output *output)
     };
     for (size_t class = 0; class < VALUE_CLASSES; class ++) {
         ARRAY_EACH (row, report->summary.values.sorted[class]) {
-            if (!report_next_row(&tables[class], report))
+            if (!table_next_row(&tables[class], report->top))
                 continue;
             table_number(&tables[class], show_count(row->count));
             add_value_cells(&tables[class], row);
@@ -194,13 +189,6 @@ static int compare_threads(const void *left, const void *right)
     return order ? order : ORDER(a->tid, b->tid);
 }
 
-static struct shown show_id(uint32_t id)
-{
-    struct shown shown;
-    *put_unsigned(shown.text, id) = 0;
-    return shown;
-}
-
 static void print_threads(const struct report *report, struct output *output)
 {
     bool ranks = false;
@@ -216,12 +204,11 @@ static void print_threads(const struct report *report, struct output *output)
                 *ARRAY_ADD(lines) = (struct thread_line){&row->process, thread};
     ARRAY_SORT(lines, compare_threads);
     ARRAY_EACH (line, lines) {
-        if (!report_next_row(&table, report))
+        if (!table_next_row(&table, report->top))
             continue;
         if (ranks)
-            table_number(&table, line->process->rank < 0 ? (struct shown){"-"}
-                                                         : show_id((uint32_t)line->process->rank));
-        table_number(&table, line->thread->cpu ? show_time(line->thread->cpu) : (struct shown){"-"});
+            table_number(&table, line->process->rank < 0 ? NOT_SHOWN : show_id(line->process->rank));
+        table_number(&table, line->thread->cpu ? show_time(line->thread->cpu) : NOT_SHOWN);
         table_number(&table, show_time(line->thread->busy));
         table_number(&table, show_time(line->thread->waiting));
         table_number(&table, show_count(line->thread->tasks));
@@ -260,9 +247,10 @@ static void print_notes(const struct summary *summary, struct output *output)
     const struct {
         uint64_t count;
         const char *what;
+        enum style style;
     } notes[] = {
-        {problems->lost_events, "Events that were lost"},
-        {problems->lost_samples, "Samples that were lost"},
+        {problems->lost_events, "Events that were lost", STYLE_BAD},
+        {problems->lost_samples, "Samples that were lost", STYLE_BAD},
         {unfinished, "Spans left unfinished, counted up to their process's last record"},
         {problems->stray_ends, "Ends without a begin, which closed nothing"},
         {problems->odd_calls, "Calls with NULL or odd arguments"},
@@ -282,8 +270,7 @@ static void print_notes(const struct summary *summary, struct output *output)
                    "are not tasks, and its workers are not in the task that starts them");
     for (size_t i = 0; i < COUNT_OF(notes); i++)
         if (notes[i].count)
-            print_styled(output, i ? STYLE_PLAIN : STYLE_BAD, "  %s: %s", notes[i].what,
-                         show_count(notes[i].count).text);
+            print_styled(output, notes[i].style, "  %s: %s", notes[i].what, show_count(notes[i].count).text);
 }
 
 void report_tables(struct report *report, struct output *output)

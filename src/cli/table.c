@@ -46,6 +46,11 @@ static char *printable(const struct text *texts, size_t count)
     return memory_resize(start, (size_t)(at - start), 1);
 }
 
+bool table_next_row(struct table *table, size_t top)
+{
+    return ++table->rows <= top || !top;
+}
+
 void table_parts(struct table *table, const struct text parts[CELL_PARTS], size_t depth)
 {
     *ARRAY_ADD(table->cells) = (struct cell){printable(parts, CELL_PARTS), depth, table->style};

@@ -30,6 +30,8 @@ struct table {
     enum style style; /* of the cells that are added next */
 };
 
+/* Counts one more row, and says whether it is among the first `top`, where 0 is all. */
+bool table_next_row(struct table *table, size_t top);
 void table_text(struct table *table, struct text text);
 /* At `depth` in a tree. Where it is too deep to be indented, a number says how deep. */
 void table_parts(struct table *table, const struct text parts[CELL_PARTS], size_t depth);

@@ -2,6 +2,13 @@
 
 #include <stdio.h>
 
+struct shown show_id(int64_t id)
+{
+    struct shown shown;
+    snprintf(shown.text, sizeof shown.text, "%ld", id);
+    return shown;
+}
+
 struct shown show_count(uint64_t count)
 {
     struct shown shown = {""};

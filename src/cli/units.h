@@ -7,6 +7,10 @@ struct shown {
     char text[40];
 };
 
+#define NOT_SHOWN ((struct shown){"-"})
+
+/* 1234567 */
+struct shown show_id(int64_t id);
 /* 1,234,567 */
 struct shown show_count(uint64_t count);
 /* 12.3 ms */

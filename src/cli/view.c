@@ -49,9 +49,13 @@ static void write_option(struct json *json, const char *name, const char *value)
     json_text(json, NULL, text_of(value));
 }
 
+/* In seconds, without the exponent that the options do not take. */
 static void write_time_option(struct json *json, const char *name, int64_t ns, int64_t unset)
 {
-    char *value = format_string("%.15gs", (double)ns / SECOND);
+    int decimals = 9;
+    for (int64_t rest = ns; decimals && rest % 10 == 0; rest /= 10)
+        decimals--;
+    char *value = format_string("%.*Lfs", decimals, (long double)ns / SECOND);
     write_option(json, name, ns == unset ? NULL : value);
     free(value);
 }
@@ -67,6 +71,9 @@ static void write_filters(struct json *json, const struct filter *filter)
     write_option(json, "--thread", filter->threads);
     write_option(json, "--domains", filter->domains);
     write_option(json, "--task", filter->task);
+    write_option(json, "--metric", filter->metric);
+    if (filter->creators)
+        json_text(json, NULL, TEXT("--creators"));
     json_close(json, ']');
 }
 
@@ -140,7 +147,7 @@ static void write_own_members(struct view *view, struct json *json)
     json_text(json, "recording", text_of(recording->folder));
     write_filters(json, &view->report.filter);
     write_totals(json, &view->report.summary);
-    json_raw(json, "nesting_dropped", recording->paths.count > MOST_PATHS ? TEXT("true") : TEXT("false"));
+    json_switch(json, "nesting_dropped", recording->paths.count > MOST_PATHS);
     write_tasks(view, json);
     view_write_overview(view, json);
     view_write_profiles(view, json);

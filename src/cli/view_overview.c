@@ -67,7 +67,7 @@ static void write_thread(const struct view *view, struct json *json, const struc
     json_text(json, "command", *lane->process.command);
     json_text(json, "name", *lane->track.name);
     if (lane->folded_weight)
-        json_raw(json, "partial", TEXT("true"));
+        json_switch(json, "partial", true);
     write_times(view, json, lane, 1);
     json_close(json, '}');
 }

@@ -57,7 +57,7 @@
  * @typedef {object} Page
  * @property {string} version
  * @property {string} recording
- * @property {string[]} filters Options, each followed by its value.
+ * @property {string[]} filters Options, each followed by its value. A switch comes last.
  * @property {Record<string, number>} totals
  * @property {boolean} nesting_dropped
  * @property {{origin_ns: number, end_ns: number, bin_ns: number}} time

@@ -6,10 +6,14 @@ import { showCounted, showNumber } from "./units.js";
 
 /** Problems that change what the figures mean come before the figures. */
 export function problemsBox() {
-    const { messages, lost_events: lost } = report.problems;
+    const { messages, lost_events: lostEvents, lost_samples: lostSamples } = report.problems;
+    const lost = [
+        lostEvents && showCounted(lostEvents, "event"),
+        lostSamples && showCounted(lostSamples, "sample"),
+    ].filter(Boolean);
     /** @type {string[]} */
     const lines = [
-        lost && `${showCounted(lost, "event")} could not be recorded, so the figures are too low.`,
+        lost.length && `${lost.join(" and ")} could not be recorded, so the figures are too low.`,
         ...messages,
         report.xpti?.note,
         omitted(messages) && `${showCounted(omitted(messages), "more message")}: see ittprof report.`,
@@ -19,7 +23,7 @@ export function problemsBox() {
         lines.length &&
         html(
             "ul",
-            { id: "problems", class: lost ? "notice grave" : "notice", "aria-label": "Problems" },
+            { id: "problems", class: lost.length ? "notice grave" : "notice", "aria-label": "Problems" },
             ...items,
         )
     );
@@ -58,7 +62,9 @@ export function commandFor(verb) {
     for (let i = 0; i < page.filters.length; i += 2)
         if (!time || !["--from", "--to"].includes(page.filters[i]))
             words.push(...page.filters.slice(i, i + 2));
-    return time ? [...words, "--from", `${time[0] / 1e9}s`, "--to", `${time[1] / 1e9}s`] : words;
+    /** @param {number} ns */
+    const seconds = (ns) => `${(ns / 1e9).toFixed(9).replace(/\.?0+$/, "")}s`; // never with an exponent
+    return time ? [...words, "--from", seconds(time[0]), "--to", seconds(time[1])] : words;
 }
 
 export function timelineSection() {
