@@ -44,6 +44,5 @@ void print_styled(struct output *output, enum style style, const char *format, .
 #define print_line(output, ...) print_styled(output, STYLE_PLAIN, __VA_ARGS__)
 /* The same after an empty line. */
 void print_title(struct output *output, const char *title);
-/* Goes on with a line that has reached the column `indent`, where further lines start too. Does not escape.
- */
+/* Goes on with a line that has reached the column `indent`, where further lines start. Does not escape. */
 void print_wrapped(struct output *output, enum style style, const char *text, size_t indent);

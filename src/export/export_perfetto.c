@@ -236,7 +236,7 @@ void export_perfetto(struct recording *recording, const struct filter *filter, s
     struct perfetto trace = {{.output = output, .outer = TRACE_PACKET, .inner = PACKET_COMPRESSED},
                              recording,
                              .samples = {output}};
-    packer_start(&trace.packer, BLOCK_SIZE, 1);
+    packer_start(&trace.packer, BLOCK_SIZE);
     stacks_start(&trace.stacks, recording, filter);
     perfetto_start(&trace);
     lanes_read(&trace.lanes, recording, filter,

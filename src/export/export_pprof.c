@@ -1,6 +1,5 @@
 /* pprof's profile.proto, in gzip: the samples of one metric, with their tasks, thread and process as labels.
- * A location is one line of one function. Fields may come in any order, so each is written when first needed.
- */
+ * A location is one line of one function. Fields may come in any order, so each is written when needed. */
 #include "export/export.h"
 #include "export/proto.h"
 #include "export/stacks.h"
@@ -247,7 +246,7 @@ void export_pprof(struct recording *recording, const struct filter *filter, stru
     stacks_merge(&pprof.stacks);
     const struct metric *metric = sampling_metric(recording->sampling, filter->metric);
     if (metric) {
-        packer_start(&pprof.packer, BLOCK_SIZE, 1);
+        packer_start(&pprof.packer, BLOCK_SIZE);
         write_profile(&pprof, metric);
         packer_finish(&pprof.packer);
     }

@@ -6,6 +6,8 @@
 #include "export/stacks.h"
 #include "export/titles.h"
 
+enum { CLOSES, OPENS }; /* a spooled event's value; its `what` is the label's index */
+
 struct title {
     const struct text *domain, *name; /* NULL for a label that is not used */
 };
@@ -32,13 +34,14 @@ static void take_enter(void *context, const struct slice *slice, const struct sp
     uint32_t label = span->label->index;
     if (unlikely(label >= file->titles.count || !file->titles.items[label].name))
         name_label(file, span->label, span_title(&file->recording->pool, span, false));
-    spool_add(&file->events, slice->lane->index, (struct spooled){span->begin, label, true});
+    spool_add(&file->events, slice->lane->index, (struct spooled){span->begin, label, OPENS});
 }
 
 static void take_leave(void *context, const struct slice *slice, const struct span *span)
 {
     struct speedscope *file = context;
-    spool_add(&file->events, slice->lane->index, (struct spooled){slice->lane->now, span->label->index});
+    spool_add(&file->events, slice->lane->index,
+              (struct spooled){slice->lane->now, span->label->index, CLOSES});
 }
 
 static void take_sample(void *context, const struct lane *lane, const struct sample *sample)
@@ -171,7 +174,8 @@ static void write_events(struct speedscope *file, const struct lane *lane)
             output_format(output, "\"startValue\":%ld,\"endValue\":%ld,\"events\":[", event->time, lane->now);
         char *at = output_reserve(output, 4 * NUMBER_ROOM);
         at = likely(started) ? PUT(at, ",") : at;
-        at = event->value ? PUT(at, "\n{\"type\":\"O\",\"frame\":") : PUT(at, "\n{\"type\":\"C\",\"frame\":");
+        at = event->value == OPENS ? PUT(at, "\n{\"type\":\"O\",\"frame\":")
+                                   : PUT(at, "\n{\"type\":\"C\",\"frame\":");
         output->out.at = PUT(put_signed(PUT(put_unsigned(at, event->what), ",\"at\":"), event->time), "}");
     }
     output_text(output, TEXT("]}"));

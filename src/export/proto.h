@@ -62,7 +62,7 @@ struct packer {
 };
 
 /* Set the output and the fields before. */
-void packer_start(struct packer *packer, size_t block_size, int level);
+void packer_start(struct packer *packer, size_t block_size);
 void packer_finish(struct packer *packer);
 
 static ALWAYS_INLINE char *packer_reserve(struct packer *packer, size_t size)

@@ -1,5 +1,8 @@
 #include "lines/json_line.h"
 
+/* For the keys, numbers and ids of any event, of one attribute, and of a tracepoint. Texts come on top. */
+enum { EVENT_ROOM = 640, ATTRIBUTE_ROOM = 32, SITE_ROOM = 128 };
+
 struct head {
     struct text name, category;
     char phase;
@@ -9,7 +12,7 @@ struct head {
 /* Writes the fields that all events share, with `room` for what follows. Returns the end, or NULL. */
 static ALWAYS_INLINE char *put_head(struct out *out, struct head head, size_t room)
 {
-    char *at = out_reserve(out, 640 + ESCAPE_ROOM * (head.name.length + head.category.length) + room);
+    char *at = out_reserve(out, EVENT_ROOM + ESCAPE_ROOM * (head.name.length + head.category.length) + room);
     if (!at)
         return NULL;
     at = put_json(PUT(put_json(PUT(at, ",\n{\"name\":\""), head.name), "\",\"cat\":\""), head.category);
@@ -65,8 +68,7 @@ static char *put_api(char *at, const char *api)
     return PUT(put_string(PUT(at, ",\"args\":{\"api\":\""), api), "\"");
 }
 
-/* Only tasks nest on their thread's track. The rest are asynchronous, which gives them tracks of their own.
- */
+/* Only tasks nest on their thread's track. The rest are asynchronous, and so get tracks of their own. */
 static NOINLINE char *put_span_start(char *at, const struct span *span, bool shared_file)
 {
     if (span->kind != KIND_TASK) {
@@ -100,7 +102,7 @@ static size_t attributes_room(const struct attribute *attribute)
 {
     size_t room = 0;
     for (; attribute; attribute = attribute->next)
-        room += 32 + ESCAPE_ROOM * (attribute->key->length + attribute->value.length);
+        room += ATTRIBUTE_ROOM + ESCAPE_ROOM * (attribute->key->length + attribute->value.length);
     return room;
 }
 
@@ -112,7 +114,7 @@ static const struct tracepoint *tracepoint_of(const struct span *span)
 
 static size_t site_room(const struct span *span)
 {
-    return unlikely(tracepoint_of(span)) ? 128 + ESCAPE_ROOM * tracepoint_of(span)->file->length : 0;
+    return unlikely(tracepoint_of(span)) ? SITE_ROOM + ESCAPE_ROOM * tracepoint_of(span)->file->length : 0;
 }
 
 static NOINLINE char *put_site(char *at, const struct tracepoint *tracepoint)

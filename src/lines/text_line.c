@@ -1,5 +1,8 @@
 #include "lines/text_line.h"
 
+/* For a line's level and function, and for the words and numbers of any template. Texts come on top. */
+enum { HEAD_ROOM = 128, TEMPLATE_ROOM = 512 };
+
 static char *put_context(char *at, struct text items)
 {
     const char *key;
@@ -84,14 +87,15 @@ static size_t call_arguments_room(const struct entry *entry)
     const struct event *event = entry->event;
     /* A line table or a module's bytes are counted, not printed. */
     size_t more = event_info(event)->action == DO_CODE ? 0 : event->more.length;
-    return 512 + ESCAPE_ROOM * (entry->domain->length + entry->name->length + entry->label->length) +
+    return TEMPLATE_ROOM +
+           ESCAPE_ROOM * (entry->domain->length + entry->name->length + entry->label->length) +
            VALUES_ROOM * (event->data.length + more);
 }
 
 void text_line(struct out *out, const struct entry *entry)
 {
     const struct record_info *info = event_info(entry->event);
-    char *at = info->function.length ? out_reserve(out, 128 + call_arguments_room(entry)) : NULL;
+    char *at = info->function.length ? out_reserve(out, HEAD_ROOM + call_arguments_room(entry)) : NULL;
     if (!at)
         return;
     bool incorrect = info->flags & IS_NAMED && !entry->event->name;
@@ -109,7 +113,7 @@ void text_line(struct out *out, const struct entry *entry)
 void text_message(struct out *out, const char *level, const char *function, const char *prefix,
                   struct text message)
 {
-    char *at = out_reserve(out, 64 + strlen(function) + ESCAPE_ROOM * message.length);
+    char *at = out_reserve(out, HEAD_ROOM + strlen(function) + ESCAPE_ROOM * message.length);
     if (!at)
         return;
     at = put_string(PUT(put_string(PUT(at, "["), level), "] __"), function);
