@@ -63,6 +63,26 @@ FLATTEN uint32_t string_add(struct text text)
     return text.length ? blob_add(STRING, (struct blob_key){text}) : 0;
 }
 
+static NOINLINE FLATTEN uint32_t add_unguessed(enum kind kind, struct blob_key key)
+{
+    return blob_add(kind, key);
+}
+
+static ALWAYS_INLINE uint32_t add_by_guess(enum kind kind, struct blob_key key)
+{
+    if (unlikely(share == &no_share))
+        return add_unguessed(kind, key);
+    uint32_t *guess = &share->guesses[kind][share->turn++ % GUESSES];
+    if (unlikely(!*guess || !blob_matches(blob_at(*guess), &key)))
+        *guess = add_unguessed(kind, key);
+    return *guess;
+}
+
+uint32_t string_add_usual(struct text text)
+{
+    return text.length ? add_by_guess(STRING, (struct blob_key){text}) : 0;
+}
+
 FLATTEN uint32_t xptiRegisterString(const char *string, char **copy)
 {
     if (!copy)
@@ -78,9 +98,9 @@ const char *xptiLookupString(uint32_t id)
     return blob ? blob->data : NULL;
 }
 
-FLATTEN int32_t xptiRegisterObject(const char *data, size_t size, uint8_t type)
+int32_t xptiRegisterObject(const char *data, size_t size, uint8_t type)
 {
-    uint32_t id = data ? blob_add(OBJECT, (struct blob_key){{data, size}, type}) : 0;
+    uint32_t id = data ? add_by_guess(OBJECT, (struct blob_key){{data, size}, type}) : 0;
     return (int32_t)(id ? id : XPTI_INVALID_ID);
 }
 

@@ -14,6 +14,15 @@ struct blob {
 
 /* 0 for an empty text, and without memory. */
 uint32_t string_add(struct text text);
+/* The same for one that comes with each visit, as the keys of metadata do. */
+uint32_t string_add_usual(struct text text);
+
+/* A runtime gives each visit to a site much the same keys and objects, in the same order. So a thread first
+ * tries the one that came at that turn before, which saves the table's cache misses. Needs a share. */
+static ALWAYS_INLINE void blobs_begin_visit(uint64_t site_id)
+{
+    share->turn = (uint32_t)site_id;
+}
 
 static ALWAYS_INLINE struct blob *blob_at(uint32_t id)
 {

@@ -1,5 +1,6 @@
 #include "dispatcher/events.h"
 
+#include "dispatcher/blobs.h"
 #include "dispatcher/exports.h"
 #include "dispatcher/metadata.h"
 
@@ -35,6 +36,7 @@ struct xpti_event *event_make(const struct xpti_payload *payload, uint16_t type,
             return NULL;
         event = arena_at(ARENA_EVENTS, (uint32_t)last_id);
     }
+    blobs_begin_visit(site->id);
     event_fill(event, site, instance, type, activity);
     STORE(event->unique_id, last_id + ONE_USE, RELEASE);
     return event;

@@ -18,7 +18,7 @@ struct __attribute__((may_alias)) spare {
     struct spare *next, *next_batch;
 };
 
-enum { SPARE_BATCH = 128, RECENT_BITS = 6 };
+enum { SPARE_BATCH = 128, RECENT_BITS = 6, GUESSES = 128 };
 
 /* A thread's share. It passes to a new thread when this one ends. */
 struct share {
@@ -29,6 +29,7 @@ struct share {
         struct spare *first, *full_batch;
         size_t count;
     } spares[POOL_COUNT];
+    uint32_t turn, guesses[2][GUESSES]; /* of strings and of objects: see blobs.h */
     struct site *recent_sites[1 << RECENT_BITS];
     struct share *next_idle;
 };

@@ -120,7 +120,7 @@ enum xpti_result xptiAddMetadata(struct xpti_event *event, const char *key, int3
 {
     if (!event || !key || !*key)
         return XPTI_INVALIDARG;
-    uint32_t string = string_add(text_of(key));
+    uint32_t string = string_add_usual(text_of(key));
     if (!string)
         return XPTI_FAIL;
     /* Events of one block share a stripe, so that a thread tends to keep its lock in its own cache. */

@@ -40,7 +40,7 @@ static uint8_t stream_number(uint32_t string)
 
 uint8_t xptiRegisterStream(const char *name)
 {
-    uint32_t string = string_add(text_of(name));
+    uint32_t string = string_add_usual(text_of(name));
     if (!string)
         return NO_NUMBER;
     uint8_t number = stream_number(string);
