@@ -58,7 +58,9 @@ def calls(scratch: Path) -> Iterator[Row]:
             for key, what, target in CALLS:
                 yield replace(row(key, what, "ns"), at_most=target)
             if threads == 1:
-                yield row("find_site", "find by a site's ID (Intel: by a visit's)", "ns")
+                yield replace(
+                    row("find_site", "find by a site's ID (Intel: by a visit's)", "ns"), at_most=0.5
+                )
                 yield from (replace(row(key, what, "B"), at_most=0.5) for key, what in MEMORY)
 
 

@@ -100,7 +100,7 @@ def test_the_dispatcher_gives_each_neighbour_its_first_id(count):
 @pytest.mark.parametrize(
     "case",
     [
-        *["threads", "reuse", "forks", "unknown_ids", "bad_input", "restart", "large_object"],
+        *["threads", "reuse", "near_misses", "forks", "unknown_ids", "bad_input", "restart", "large_object"],
         *[pytest.param(case, marks=pytest.mark.unsanitized) for case in ["wear", "no_memory"]],
     ],
 )

@@ -5,9 +5,6 @@
 #include "dispatcher/table.h"
 #include "os/races.h"
 
-/* Inlines the hash too. The shorter a call is, the more its cache misses overlap with those of the next. */
-#define FLATTEN __attribute__((flatten))
-
 enum kind { STRING, OBJECT };
 
 struct blob_key {

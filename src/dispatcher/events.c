@@ -3,9 +3,13 @@
 #include "dispatcher/blobs.h"
 #include "dispatcher/exports.h"
 #include "dispatcher/metadata.h"
+#include "site/index.h"
 
 #define ONE_USE ((uint64_t)1 << 32)
 #define RELEASED ((uint64_t)1 << 63) /* set in the ID of a free event, whose next two words are its spare */
+
+/* The events that stand for sites, each made when first asked for. */
+static struct site_index site_events = {.get_pages = heap_pages_get, .drop_pages = heap_pages_drop};
 
 static ALWAYS_INLINE void event_fill(struct xpti_event *event, struct site *site, uint64_t instance,
                                      uint16_t type, uint16_t activity)
@@ -55,29 +59,35 @@ bool event_release(struct xpti_event *event)
     return true;
 }
 
-static NOINLINE uint32_t add_site_event(struct site *site)
+static struct xpti_event *add_site_event(struct site *site)
 {
     uint32_t place = arena_get(ARENA_EVENTS, sizeof(struct xpti_event));
     if (!place)
-        return 0;
+        return NULL;
     struct xpti_event *event = arena_at(ARENA_EVENTS, place);
     event_fill(event, site, 1, XPTI_EVENT_ALGORITHM, XPTI_ACTIVE);
     STORE(event->unique_id, site->id, RELAXED);
-    return place_publish(&site->event, place);
+    return index_add(&site_events, site->id, event) ? event : NULL;
 }
 
-static NOINLINE struct xpti_event *find_site_event(uint64_t id)
+static NOINLINE struct xpti_event *find_or_add_site_event(uint64_t id)
 {
     struct site *site = site_find(id);
     if (!site)
         return NULL;
-    uint32_t place = LOAD(site->event, ACQUIRE);
-    return likely(place) || (place = add_site_event(site)) ? arena_at(ARENA_EVENTS, place) : NULL;
+    lock(LOCK_SITE_EVENTS);
+    struct xpti_event *event = index_find(&site_events, id);
+    event = event ? event : add_site_event(site);
+    unlock(LOCK_SITE_EVENTS);
+    return event;
 }
 
 struct xpti_event *event_find(uint64_t id)
 {
-    return id < SITE_ID_LEAST ? visit_find(id) : find_site_event(id);
+    if (id < SITE_ID_LEAST)
+        return visit_find(id);
+    struct xpti_event *event = index_find(&site_events, id);
+    return likely(event) ? event : find_or_add_site_event(id);
 }
 
 struct xpti_event *xptiMakeEvent(const char *name, struct xpti_payload *payload, uint16_t type, int activity,
@@ -95,7 +105,7 @@ void xptiReleaseEvent(struct xpti_event *event)
     event_release(event);
 }
 
-const struct xpti_event *xptiFindEvent(uint64_t id)
+FLATTEN const struct xpti_event *xptiFindEvent(uint64_t id)
 {
     return event_find(id);
 }

@@ -4,6 +4,10 @@
 #include "base/base.h"
 #include "format/xpti_abi.h"
 
+/* Inlines all that a lookup calls. The shorter it is, the more its cache misses overlap with the next one's.
+ */
+#define FLATTEN __attribute__((flatten))
+
 #define DECLARE_ENTRY_POINT(result, name, parameters) EXPORT result name parameters;
 XPTI_ENTRY_POINTS(DECLARE_ENTRY_POINT)
 

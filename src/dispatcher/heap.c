@@ -16,6 +16,8 @@ enum {
     PLACE_LIMIT = INT32_MAX, /* an object's ID is signed */
 };
 
+_Static_assert(sizeof(struct share) <= FIRST_BLOCK * UNIT / 2, "a share lies in its own first block");
+
 char *segments[ARENA_COUNT][(size_t)1 << (32 - SEGMENT_BITS)];
 
 struct share no_share = {.spares = {[0 ... POOL_COUNT - 1] = {.count = SPARE_BATCH}}};

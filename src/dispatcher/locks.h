@@ -5,12 +5,8 @@
 #include "base/base.h"
 
 enum { CACHE_LINE = 64 };
-enum {
-    STRIPES = 16,
-    LOCK_STREAMS = STRIPES,
-    LOCK_MEMORY,
-    LOCK_COUNT
-}; /* a thread holds one stripe at most */
+enum { STRIPES = 16 }; /* the first locks, of which a thread holds one at most */
+enum { LOCK_SITE_EVENTS = STRIPES, LOCK_STREAMS, LOCK_MEMORY, LOCK_COUNT };
 
 void lock(unsigned number);
 void unlock(unsigned number);

@@ -7,7 +7,6 @@
 
 struct site {
     uint64_t id;
-    uint32_t event;  /* the place of the one that stands for the site, which is made when first asked for */
     uint32_t module; /* a string */
     uint64_t offset;
     struct xpti_payload payload; /* all its events point at it; `uid` has the other strings */

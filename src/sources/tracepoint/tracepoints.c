@@ -2,24 +2,21 @@
 
 #include "base/put.h"
 #include "format/record.h"
+#include "os/pages.h"
 #include "recorder/arena.h"
 #include "recorder/guest.h"
-#include "recorder/names.h"
 #include "recorder/print.h"
+#include "site/index.h"
 
 _Static_assert(sizeof(struct ittprof_tracepoint) <= NAME_HANDLE_SIZE,
                "a tracepoint lives in a name's handle");
 
-/* No other object has a key of this length. */
-static struct text id_text(const uint64_t *id)
-{
-    return (struct text){(const char *)id, sizeof *id};
-}
+/* Added to under the guard. */
+static struct site_index tracepoints = {.get_pages = pages_get, .drop_pages = pages_drop};
 
 const struct ittprof_tracepoint *tracepoint_find(uint64_t id)
 {
-    const struct name *name = names_find(NAME_OBJECT, id_text(&id));
-    return name ? (const struct ittprof_tracepoint *)name->handle : NULL;
+    return index_find(&tracepoints, id);
 }
 
 /* Sets `id` to the site's, or to the one that it is to get. */
@@ -33,18 +30,18 @@ static const struct ittprof_tracepoint *search(const struct site_key *key, uint6
     }
 }
 
-uint32_t define_by_record(const struct event *definition)
+struct name *define_by_record(const struct event *definition)
 {
     struct printed scratch;
     char *record = print_scratch(&scratch, RECORD_ROOM + definition->data.length + definition->more.length);
-    const struct name *name = NULL;
+    struct name *name = NULL;
     if (record) {
         size_t size = record_put_general((unsigned char *)record, definition, 0, false);
         memset(record + size, 0, RECORD_SLACK);
         name = names_add_guarded(NAME_RECORD, (struct text){record, size + RECORD_SLACK}, NULL, NULL);
     }
     print_finish(&scratch);
-    return name ? name->id : 0;
+    return name;
 }
 
 static const struct site_key *lasting_key(const struct site_key *key)
@@ -61,24 +58,22 @@ static const struct site_key *lasting_key(const struct site_key *key)
     return copy;
 }
 
-static void set_up(struct name *name, const void *model)
-{
-    *(struct ittprof_tracepoint *)name->handle = *(const struct ittprof_tracepoint *)model;
-}
-
 static const struct ittprof_tracepoint *add(const struct site_key *key, uint64_t id)
 {
     char offset[NUMBER_ROOM];
     struct text shown = key->name.length || !key->offset ? key->name : hex_text(offset, key->offset);
     shown.length = MIN(shown.length, EVENT_DATA_LIMIT / 2);
     struct text file = {key->file.data, MIN(key->file.length, EVENT_DATA_LIMIT / 2)};
-    struct ittprof_tracepoint model = {.id = id, .key = lasting_key(key)};
-    if (model.key)
-        model.name =
-            define_by_record(&(struct event){REC_TRACEPOINT, .data = shown, .more = file, .serial = id,
-                                             .address = key->line, .size = key->column});
-    return model.name && names_add_guarded(NAME_OBJECT, id_text(&id), set_up, &model) ? tracepoint_find(id)
-                                                                                      : NULL;
+    const struct site_key *kept = lasting_key(key);
+    struct name *name =
+        kept ? define_by_record(&(struct event){REC_TRACEPOINT, .data = shown, .more = file, .serial = id,
+                                                .address = key->line, .size = key->column})
+             : NULL;
+    if (!name)
+        return NULL;
+    struct ittprof_tracepoint *tracepoint = (struct ittprof_tracepoint *)name->handle;
+    *tracepoint = (struct ittprof_tracepoint){name->id, id, kept};
+    return index_add(&tracepoints, id, tracepoint) ? tracepoint : NULL;
 }
 
 const struct ittprof_tracepoint *tracepoint_of(const struct site_key *key)

@@ -6,6 +6,7 @@
 
 #include "format/event.h"
 #include "format/site_id.h"
+#include "recorder/names.h"
 
 struct ittprof_tracepoint {
     uint32_t name; /* the string id */
@@ -19,5 +20,5 @@ const struct ittprof_tracepoint *tracepoint_find(uint64_t id);
 const struct ittprof_tracepoint *tracepoint_of(const struct site_key *key);
 
 /* Puts a record among the names, where readers see it before any event, unless an equal one is there. Needs
- * the guard. Returns the string id that the record got as its `value`, or 0. */
-uint32_t define_by_record(const struct event *definition);
+ * the guard. The record gets the name's id as its `value`. NULL without memory. */
+struct name *define_by_record(const struct event *definition);

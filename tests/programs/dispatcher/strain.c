@@ -103,6 +103,21 @@ static void reuse(void)
     EXPECT(settled > 1000 * sizeof(struct xpti_event) && settled < MIB && ittprof_xpti_memory() == settled);
 }
 
+/* Visits to one site, whose metadata differs from the last one's by ever so little. */
+static void near_misses(void)
+{
+    static const char *const texts[] = {"ab", "ab", "abc", "ab", "ac", "a"};
+    for (size_t i = 0; i < 2 * COUNT_OF(texts); i++) {
+        const char *text = texts[i % COUNT_OF(texts)];
+        uint8_t type = i == 1;
+        struct xpti_event *event = visit(payload_at("f", "a.cpp", 1));
+        EXPECT(xptiAddMetadata(event, text, xptiRegisterObject(text, strlen(text), type)) == XPTI_SUCCESS);
+        struct xpti_object object = xptiLookupObject(event->metadata.first->value);
+        EXPECT(strcmp(xptiLookupString(event->metadata.first->key), text) == 0);
+        EXPECT(strcmp(object.data, text) == 0 && object.type == type);
+    }
+}
+
 /* Uses a place more often than its IDs can count. */
 static void wear(void)
 {
@@ -279,6 +294,7 @@ int main(int argc, char **argv)
 {
     CASE(threads);
     CASE(reuse);
+    CASE(near_misses);
     CASE(wear);
     CASE(forks);
     CASE(unknown_ids);

@@ -103,8 +103,11 @@ static void forked(__itt_domain *domain, char **arguments)
 
 static void *make_many(void *count)
 {
-    for (uint32_t line = 1; line <= (size_t)count; line++)
+    uint64_t first = ittprof_tracepoint_id(MAKE("step", "many.c", 1));
+    for (uint32_t line = 1; line <= (size_t)count; line++) {
         visit(MAKE("step", "many.c", line), 1);
+        CHECK(ittprof_find_tracepoint(first)); /* also while another thread makes the table grow */
+    }
     return NULL;
 }
 
