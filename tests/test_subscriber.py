@@ -466,6 +466,23 @@ def test_threads_whose_metadata_keeps_the_tables_growing(play, out):
     assert sorted(int(each["serial"]) for each in spans(out)) == list(range(1, 20002))
 
 
+def test_an_object_that_moves_while_it_is_read_is_read_again(out):
+    link = [f"-I{ROOT}/src", "-rdynamic", RUNTIME, f"-Wl,-rpath,{RUNTIME.parent}"]
+    ittprof("record", "-o", out, compile_program("subscriber/moving.c", *link))
+    assert [each["key"] for each in spans(out)] == ["value"]
+
+
+def test_threads_stop_before_intels_table_of_strings_grows(play, out, dispatcher):
+    def visit(name, *where):
+        return [event(1, name), (*where, *notify(1, SIGNAL)), ("status",)]
+
+    lines = [("stream", "solver"), *visit("first"), ("strings", 59000), *visit("beside", "aside")]
+    lines += [("strings", 61000), *visit("alone"), *visit("too late", "aside")]
+    is_on = play(*lines).split()[::2]
+    assert is_on == ["1", "1", "1", "0" if dispatcher == "system" else "1"]
+    assert_sound(report(out), *["stopped early, at 60000 strings"] * (dispatcher == "system"))
+
+
 def test_a_long_job_stays_within_the_budget(play, out):
     lines = [
         ("begin", "around"),

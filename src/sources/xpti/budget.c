@@ -1,9 +1,13 @@
 /* While it is traced, SYCL makes events for each submission and releases none. It also keeps pointers to some
  * for as long as it likes, so nobody else may release those. Hence the tracing has a budget of memory.
  *
- * Our dispatcher says what it holds. For Intel's it is estimated, on the high side, from what passes by. */
+ * Our dispatcher says what it holds. For Intel's it is estimated, on the high side, from what passes by.
+ *
+ * Intel's also searches its strings without a lock, and so may crash if one thread makes that table grow
+ * under another. Hence the tracing of several threads has a budget of strings too. */
 #include <stdlib.h>
 
+#include "base/hash.h"
 #include "base/parse.h"
 #include "recorder/sink.h"
 #include "sources/tracepoint/tracepoints.h"
@@ -14,10 +18,16 @@
 /* What Intel's dispatcher keeps for each of these. */
 enum { EVENT_BYTES = 400, SITE_BYTES = 700, ITEM_BYTES = 48, OBJECT_BYTES = 768 };
 
+/* Intel's table is made for 65,536, and numbers them from 1. The rest is for those that are under way. */
+enum { STRING_BUDGET = 60000 };
+
+/* The notifications that a thread gets to leave its spans, once a budget is reached. */
+enum { GRACE = 200 };
+
 static uint64_t budget;
 static uint64_t estimate;
 static int32_t objects; /* their ids count up */
-static bool is_spent;
+static bool strings_are_spent, is_spent;
 
 void budget_start(void)
 {
@@ -34,9 +44,8 @@ void budget_start(void)
 /* An event that is met again, or that took the place of one that was released, costs nothing more. */
 static void count_event(struct listener *listener, const struct xpti_event *event)
 {
-    const void **seen =
-        &listener->seen[((uintptr_t)event * 0x9e3779b97f4a7c15 >> 32) % COUNT_OF(listener->seen)];
-    if (dispatcher.memory || *seen == event)
+    const void **seen = &listener->seen[hash_words(&event, 1) % COUNT_OF(listener->seen)];
+    if (*seen == event)
         return;
     *seen = event;
     size_t bytes =
@@ -60,11 +69,20 @@ static void release_call_event(struct listener *listener, const struct notificat
     }
 }
 
+/* A site's first visit is what may have brought new strings. */
+static void count_strings(const struct xpti_event *event)
+{
+    if (event->instance_id <= 1 && listeners_count() > 1 && dispatcher.lookup_string(STRING_BUDGET))
+        STORE(strings_are_spent, true, RELAXED);
+}
+
 void budget_take(struct listener *listener, const struct notification *notification)
 {
+    if (!dispatcher.memory)
+        count_strings(notification->event);
     if (notification->stream->releases_calls)
         release_call_event(listener, notification);
-    else
+    else if (notification->stream->of_runtime && !dispatcher.memory)
         count_event(listener, notification->event);
 }
 
@@ -91,20 +109,27 @@ static COLD void stop(void)
     guard_leave(&guard);
     xpti_disconnect();
     kernels_finish();
-    xpti_problem(
-        NULL,
-        "XPTI tracing stopped early, at its budget of %.4g MiB, because the runtime keeps memory for "
-        "each traced submission. Raise --xpti-budget%s",
-        (double)budget / (double)MIB, dispatcher.memory ? "" : ", or use --xpti builtin, which needs less");
+    if (LOAD(strings_are_spent, RELAXED))
+        xpti_problem(
+            NULL,
+            "XPTI tracing stopped early, at %d strings, because Intel's dispatcher is not safe with more on "
+            "several threads. Use --xpti builtin",
+            STRING_BUDGET);
+    else
+        xpti_problem(
+            NULL,
+            "XPTI tracing stopped early, at its budget of %.4g MiB, because the runtime keeps memory for "
+            "each traced submission. Raise --xpti-budget%s",
+            (double)budget / (double)MIB,
+            dispatcher.memory ? "" : ", or use --xpti builtin, which needs less");
 }
 
-/* A thread that is inside a span gets a few more notifications to leave it. */
 void budget_enforce(struct listener *listener)
 {
-    enum { GRACE = 200 };
     uint64_t held = dispatcher.memory
                         ? dispatcher.memory()
                         : LOAD(estimate, RELAXED) + (uint64_t)LOAD(objects, RELAXED) * OBJECT_BYTES;
-    if (unlikely(held >= budget) && (!listener->depth || ++listener->overdraft > GRACE))
+    bool is_reached = held >= budget || LOAD(strings_are_spent, RELAXED);
+    if (unlikely(is_reached) && (!listener->depth || ++listener->overdraft > GRACE))
         stop();
 }

@@ -92,7 +92,8 @@ static bool copy_may_fault(char *to, struct xpti_object object)
 }
 
 /* Intel's dispatcher moves its objects, and frees their old place, whenever another thread's new one makes
- * the table grow. A copy is good if the object is still there afterwards. */
+ * the table grow. That thread may not have notified yet, so we cannot know that there is none. A copy is good
+ * if the object is still there afterwards. */
 static bool copy_moving_object(char *to, int32_t id, struct xpti_object object)
 {
     for (;;) {
@@ -115,7 +116,7 @@ static NOINLINE struct item look_up(uint32_t key_id, int32_t value_id)
         globs_choose("sym_function_name,sym_source_file_name,sym_line_no,sym_column_no", key))
         return item;
     struct xpti_object object = dispatcher.lookup_object(value_id);
-    bool may_move = !dispatcher.memory && listeners_count() > 1;
+    bool may_move = !dispatcher.memory;
     char *copy = print_scratch(&scratch, may_move ? object.size : 0);
     if (object.data && copy && (!may_move || copy_moving_object(copy, value_id, object))) {
         item = value_of(key, (struct text){may_move ? copy : object.data, object.size}, object.type);

@@ -274,7 +274,7 @@ void xpti_notify(const struct notification *notification)
     struct listener *listener = listener_current();
     if (unlikely(!LOAD(xpti_was_heard, RELAXED)))
         STORE(xpti_was_heard, true, RELAXED);
-    if (listener && notification->event && notification->stream->of_runtime)
+    if (listener && notification->event)
         budget_take(listener, notification);
     if (unlikely(!listener)) {
         emit_tally(TALLY_LOST);

@@ -137,7 +137,7 @@ void allocations_take(const struct listener *listener, const struct notification
 
 /* budget.c */
 void budget_start(void);
-/* For each notification of a runtime that has an event. */
+/* For each notification that has an event. */
 void budget_take(struct listener *listener, const struct notification *notification);
 void budget_count_object(int32_t id);
 bool budget_is_spent(void);

@@ -60,6 +60,15 @@ static void describe(struct xpti_event *event, const char *key, uint8_t type, co
     proxy_describe(event, key, bytes, size, type);
 }
 
+static void add_strings(unsigned long count)
+{
+    for (unsigned long i = 0; i < count; i++) {
+        char text[32], *copy;
+        snprintf(text, sizeof text, "string%lu", i);
+        proxy.xptiRegisterString(text, &copy);
+    }
+}
+
 static void *perform(void *line)
 {
     char **words = line;
@@ -98,6 +107,8 @@ static void *perform(void *line)
                &(struct xpti_buffer){7, 0, "float", 4, 2, {second, third, 1}});
     } else if (strcmp(verb, "submit") == 0) {
         submit_on_threads(first, second);
+    } else if (strcmp(verb, "strings") == 0) {
+        add_strings(first);
     } else if (strcmp(verb, "status") == 0) {
         getrusage(RUSAGE_SELF, &usage);
         printf("%d %ld\n", proxy.xptiTraceEnabled(), usage.ru_maxrss);
