@@ -35,10 +35,14 @@ def tracepoint_rows(scratch: Path) -> Iterator[Row]:
         yield Row(f"finding one of {sites:,} by its ID", result.number("find_ns"), "ns")
 
 
-def submission_rows(scratch: Path) -> Iterator[Row]:
-    sycl, program, folder = package("sycl"), scratch / "sycl", scratch / "out"
-    source, peak = ROOT / "tests/programs/clients/sycl.cpp", scratch / "peak"
+def sycl_program(scratch: Path) -> Path:
+    sycl, source, program = package("sycl"), ROOT / "tests/programs/clients/sycl.cpp", scratch / "sycl"
     run([sycl / "bin/icpx", "-fsycl", "-O2", source, f"-Wl,-rpath,{sycl}/lib", "-o", program])
+    return program
+
+
+def submission_rows(scratch: Path) -> Iterator[Row]:
+    program, folder, peak = sycl_program(scratch), scratch / "out", scratch / "peak"
     # On one processor, the device's threads add least noise.
     pinned = ["taskset", "-c", min(os.sched_getaffinity(0))]
     record = [ITTPROF, "record", "-o", folder, "--no-sample", "--domains", "!tbb*"]

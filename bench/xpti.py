@@ -8,6 +8,7 @@ from typing import Iterator
 
 from harness import BUILD, Row, Run, compile_program, run
 from packages import ROOT, package
+from sycl import sycl_program
 
 OURS = BUILD / "lib/ittprof/libxptifw.so"
 ROUNDS = {10_000: 5, 100_000: 3, 1_000_000: 2}
@@ -65,9 +66,7 @@ def calls(scratch: Path) -> Iterator[Row]:
 
 
 def submissions(scratch: Path) -> Iterator[Row]:
-    prefix, program = package("sycl"), scratch / "sycl"
-    source = ROOT / "tests/programs/clients/sycl.cpp"
-    run([prefix / "bin/icpx", "-fsycl", "-O2", source, f"-Wl,-rpath,{prefix / 'lib'}", "-o", program])
+    prefix, program = package("sycl"), sycl_program(scratch)
     flags = [f"-I{ROOT / 'src'}", "-shared", "-fPIC", "-Wl,--no-as-needed", str(OURS)]
     subscriber = compile_program("xpti_empty.c", scratch, *flags, itt=False)
     settings: list[dict[str, object]] = [{}]

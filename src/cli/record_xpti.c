@@ -11,8 +11,10 @@ static const char *const dispatcher_names[] = {"system", "builtin", "off"};
 const char *option_xpti(const char *text, void *dispatcher)
 {
     for (enum xpti_dispatcher each = 0; each < COUNT_OF(dispatcher_names); each++)
-        if (strcasecmp(text, dispatcher_names[each]) == 0)
-            return *(enum xpti_dispatcher *)dispatcher = each, NULL;
+        if (strcasecmp(text, dispatcher_names[each]) == 0) {
+            *(enum xpti_dispatcher *)dispatcher = each;
+            return NULL;
+        }
     return "system, builtin or off";
 }
 

@@ -10,11 +10,7 @@
 
 #define SEGMENT_SIZE ((size_t)SEGMENT_UNITS * UNIT)
 
-enum {
-    FIRST_BLOCK = 4 * KIB / UNIT,
-    LARGEST_BLOCK = 64 * KIB / UNIT,
-    PLACE_LIMIT = INT32_MAX, /* an object's ID is signed */
-};
+enum { PLACE_LIMIT = INT32_MAX }; /* an object's ID is signed */
 
 _Static_assert(sizeof(struct share) <= FIRST_BLOCK * UNIT / 2, "a share lies in its own first block");
 

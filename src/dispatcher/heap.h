@@ -8,6 +8,7 @@
 #include "base/base.h"
 
 enum { UNIT = 16, SEGMENT_BITS = 17, SEGMENT_UNITS = 1 << SEGMENT_BITS };
+enum { FIRST_BLOCK = 4 * KIB / UNIT, LARGEST_BLOCK = 64 * KIB / UNIT };
 
 /* Events have an arena to themselves, so that nothing else can be mistaken for one. */
 enum arena { ARENA_DATA, ARENA_EVENTS, ARENA_COUNT };

@@ -100,8 +100,11 @@ static void delete_tracepoint(const struct face *self)
 extern const void *const class_type_info[] __asm__("_ZTVN10__cxxabiv117__class_type_infoE")
     __attribute__((weak));
 
-#define CLASS(name, mangled, ...)                                            \
-    static const void *const name##_type[] = {class_type_info + 2, mangled}; \
+/* An object points past the offset and the type_info. */
+enum { FIRST_METHOD = 2 };
+
+#define CLASS(name, mangled, ...)                                                       \
+    static const void *const name##_type[] = {class_type_info + FIRST_METHOD, mangled}; \
     static const void *const name##_class[] = {NULL, name##_type, destruct, __VA_ARGS__}
 
 CLASS(tracepoint, "17xpti_tracepoint_t", delete_tracepoint, get_payload, get_metadata, get_event, get_id,
@@ -124,10 +127,10 @@ static struct faces *faces_of(struct xpti_event *event)
         return NULL;
     struct faces *all = arena_at(ARENA_DATA, place);
     *all = (struct faces){
-        .tracepoint = {{tracepoint_class + 2}, all},
-        .event = {{event_class + 2}, all},
-        .payload = {{payload_class + 2}, all},
-        .metadata = {{metadata_class + 2}, all},
+        .tracepoint = {{tracepoint_class + FIRST_METHOD}, all},
+        .event = {{event_class + FIRST_METHOD}, all},
+        .payload = {{payload_class + FIRST_METHOD}, all},
+        .metadata = {{metadata_class + FIRST_METHOD}, all},
         .data = event,
     };
     return arena_at(ARENA_DATA, place_publish(&event->unused, place));

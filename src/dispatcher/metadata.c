@@ -124,7 +124,7 @@ enum xpti_result xptiAddMetadata(struct xpti_event *event, const char *key, int3
     if (!string)
         return XPTI_FAIL;
     /* Events of one block share a stripe, so that a thread tends to keep its lock in its own cache. */
-    unsigned stripe = (uintptr_t)event / (64 * KIB) % STRIPES;
+    unsigned stripe = (uintptr_t)event / (LARGEST_BLOCK * (size_t)UNIT) % STRIPES;
     lock(stripe);
     enum xpti_result result = set_item(event, string, value);
     unlock(stripe);

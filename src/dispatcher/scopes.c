@@ -86,7 +86,7 @@ uint8_t xptiGetDefaultStreamID(void)
 
 enum xpti_result xptiSetDefaultStreamID(uint8_t stream)
 {
-    if (stream > INT8_MAX)
+    if (stream > INT8_MAX) /* as Intel's has it */
         return XPTI_INVALIDARG;
     STORE(defaults.stream, stream, RELAXED);
     return XPTI_SUCCESS;

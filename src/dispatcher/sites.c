@@ -3,6 +3,8 @@
 #include "dispatcher/blobs.h"
 #include "site/key.h"
 
+enum { SHORT_NAME_SIZE = sizeof(struct blob) + 2 * UNIT };
+
 struct table sites;
 
 static ALWAYS_INLINE struct site_key key_of(const struct site *site)
@@ -71,7 +73,7 @@ static NOINLINE struct site *find_or_add(const struct site_key *key, const struc
         if (!site && !(site = site_add(id, key, payload)))
             return NULL;
         /* Its name most often lies just before it. */
-        __builtin_prefetch((const char *)site - 48);
+        __builtin_prefetch((const char *)site - SHORT_NAME_SIZE);
         if (likely(site_has_key(site, key)))
             return site;
     }

@@ -46,15 +46,18 @@ struct name *define_by_record(const struct event *definition)
 
 static const struct site_key *lasting_key(const struct site_key *key)
 {
-    size_t size = key->file.length + key->name.length + key->back_trace.length + key->module.length + 4;
+    enum { TEXTS = 4 }; /* each ends in a zero */
+    size_t size = key->file.length + key->name.length + key->back_trace.length + key->module.length + TEXTS;
     struct site_key *copy = memory_forever(sizeof *copy + size);
     if (!copy)
         return NULL;
     *copy = *key;
-    struct text *texts[] = {&copy->file, &copy->name, &copy->back_trace, &copy->module};
+    struct text *texts[TEXTS] = {&copy->file, &copy->name, &copy->back_trace, &copy->module};
     char *at = (char *)(copy + 1);
-    for (size_t i = 0; i < COUNT_OF(texts); at += texts[i++]->length + 1)
+    for (size_t i = 0; i < TEXTS; i++) {
         texts[i]->data = texts[i]->length ? memcpy(at, texts[i]->data, texts[i]->length) : at;
+        at += texts[i]->length + 1;
+    }
     return copy;
 }
 

@@ -53,9 +53,15 @@ static void count_event(struct listener *listener, const struct xpti_event *even
     __atomic_fetch_add(&estimate, bytes, __ATOMIC_RELAXED);
 }
 
-/* Up to version 0.12, Unified Runtime makes an event for a call, and remembers only the thread's latest. So
- * once a call begins with another, nothing refers to the one before. A runtime that shares one event among
- * its calls never gets here. */
+/* Up to version 0.12, Unified Runtime makes an event for a call, and remembers only the thread's latest.
+ * Another subscriber might keep pointers to them. */
+bool budget_may_release_calls(unsigned major, unsigned minor)
+{
+    return major == 0 && minor <= 12 && dispatcher.release_event && dispatcher.create_tracepoint &&
+           !xpti_lists_subscriber(true);
+}
+
+/* Once a call begins with another event, nothing refers to the one before. */
 static void release_call_event(struct listener *listener, const struct notification *notification)
 {
     uint32_t generation = LOAD(dispatcher.generation, RELAXED);

@@ -12,8 +12,9 @@
 EXPORT xpti_trace_init xptiTraceInit;
 EXPORT xpti_trace_finish xptiTraceFinish;
 
+enum { STREAM_LIMIT = UINT8_MAX + 1 };
 /* A type that a tool defines has the tool's number in its high byte. Numbers are given out from 1. */
-enum { STREAM_LIMIT = 256, TOOL_LIMIT = 16 };
+enum { TOOL_LIMIT = 16 };
 
 struct dispatcher dispatcher;
 
@@ -83,7 +84,8 @@ const char *xpti_resolve(const void *address, const struct wanted_symbol *symbol
         void *found = handle ? dlsym(handle, symbols[i].name) : NULL;
         if (memcmp(symbols[i].place, &found, sizeof found) != 0) /* other threads may be calling it */
             memcpy(symbols[i].place, &found, sizeof found);
-        missing = missing || found ? missing : symbols[i].name;
+        if (!found && !missing)
+            missing = symbols[i].name;
     }
     if (handle)
         dlclose(handle);
@@ -169,15 +171,15 @@ static void subscribe(const char *name, unsigned major, unsigned minor)
     uint8_t number = dispatcher.register_stream(name);
     struct xpti_stream *stream = &streams[number];
     if (stream->handle != domain) { /* SYCL announces a stream again while it is in use */
-        *stream = (struct xpti_stream){domain,
-                                       (uint32_t)MAX(domain->id, 0),
-                                       number,
-                                       of_runtime,
-                                       text_equal(text, TEXT("sycl.experimental.buffer")),
-                                       of_ur};
-        /* Another subscriber might keep pointers to them. */
-        stream->releases_calls = stream->of_ur && major == 0 && minor <= 12 && dispatcher.release_event &&
-                                 dispatcher.create_tracepoint && !xpti_lists_subscriber(true);
+        *stream = (struct xpti_stream){
+            .handle = domain,
+            .domain = (uint32_t)MAX(domain->id, 0),
+            .number = number,
+            .of_runtime = of_runtime,
+            .of_buffers = text_equal(text, TEXT("sycl.experimental.buffer")),
+            .of_ur = of_ur,
+            .releases_calls = of_ur && budget_may_release_calls(major, minor),
+        };
     }
     for_each_type(stream, dispatcher.register_callback);
 }
@@ -187,9 +189,11 @@ void xptiTraceInit(unsigned major, unsigned minor, const char *version, const ch
     (void)version;
     int error = errno;
     guest_load();
-    if (stream && !xpti_is_off()) {
+    /* Finding takes the loader's lock, which a constructor that announces a stream holds as it waits for
+     * ours. */
+    if (stream && !xpti_is_off() && find_dispatcher(__builtin_return_address(0))) {
         pthread_mutex_lock(&lock);
-        if (!is_disconnected && find_dispatcher(__builtin_return_address(0))) {
+        if (!is_disconnected) {
             budget_start();
             subscribe(stream, major, minor);
         }

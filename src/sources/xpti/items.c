@@ -1,5 +1,6 @@
 /* An event's metadata as items. The dispatcher stores each key and value once, so a thread remembers what
  * their ids stood for, and mostly asks it nothing. */
+#include "base/hash.h"
 #include "base/parse.h"
 #include "base/put.h"
 #include "recorder/print.h"
@@ -8,6 +9,8 @@
 
 /* Of bytes that we cannot interpret, this many are shown. */
 enum { SHOWN_BYTES = 64 };
+/* For those in hexadecimal, or for the ten numbers of an enqueue with their names. */
+enum { BINARY_ROOM = 12 * NUMBER_ROOM };
 
 static uint32_t string_of(struct text text)
 {
@@ -61,7 +64,7 @@ static char *put_binary(char *at, struct text key, struct text bytes)
 /* The machines that we run on are little-endian. */
 static struct item value_of(struct text key, struct text bytes, uint8_t type)
 {
-    char text[12 * NUMBER_ROOM];
+    char text[BINARY_ROOM];
     uint64_t bits = 0;
     bool fits = bytes.length && bytes.length <= sizeof bits;
     if (fits)
@@ -137,10 +140,12 @@ void items_gather(struct listener *listener, const struct xpti_event *event)
     size_t left = ITEM_LIMIT;
     for (const struct xpti_metadata_item *each = event ? event->metadata.first : NULL; each && left--;
          each = each->next) {
-        uint64_t ids = ~((uint64_t)each->key << 32 | (uint32_t)each->value);
-        size_t place = (ids * 0x9e3779b97f4a7c15 >> 32) % COUNT_OF(listener->known);
+        uint32_t key = each->key;
+        int32_t value = each->value;
+        uint64_t ids = ~((uint64_t)key << 32 | (uint32_t)value); /* so an empty place has the invalid ones */
+        size_t place = hash_words(&ids, 1) % COUNT_OF(listener->known);
         if (unlikely(listener->known[place].ids != ids)) {
-            listener->known[place].item = look_up((uint32_t)(~ids >> 32), (int32_t)~ids);
+            listener->known[place].item = look_up(key, value);
             listener->known[place].ids = ids;
         }
         add(listener, listener->known[place].item);

@@ -11,7 +11,9 @@
 #include "recorder/print.h"
 #include "sources/xpti/xpti.h"
 
-enum { LAUNCHES_PER_LOOK = 64, CLOCK_LIFE = 100 * MILLISECOND, CLOCK_DOUBT = 20000 };
+enum { LAUNCHES_PER_LOOK = 64 };
+/* A reading of a device's clock serves this long. One that took more nanoseconds than that is tried again. */
+enum { CLOCK_LIFE = 100 * MILLISECOND, CLOCK_DOUBT = 20000, CLOCK_TRIES = 3 };
 
 struct launch {
     struct link link;
@@ -132,13 +134,13 @@ static uint64_t clock_offset(const struct launch *launch, uint64_t now)
         queue->clock_device = launch->device;
         queue->clock_read = now;
         queue->clock_offset = 0;
-        for (uint64_t tries = 0, best = UINT64_MAX; tries < 3 && best > CLOCK_DOUBT; tries++) {
+        for (uint64_t tries = 0, best = UINT64_MAX; tries < CLOCK_TRIES && best > CLOCK_DOUBT; tries++) {
             uint64_t before = clock_monotonic();
             if (ur.timestamps(launch->device, &time, NULL) != UR_SUCCESS)
                 break;
             uint64_t doubt = clock_monotonic() - before;
             if (doubt < best)
-                queue->clock_offset = (before + doubt / 2 - time) | 1;
+                queue->clock_offset = (before + doubt / 2 - time) | 1; /* 0 means unknown */
             best = MIN(best, doubt);
         }
     }
@@ -154,10 +156,10 @@ static bool record_kernel(const struct launch *launch)
     if (!read_time(launch->event, UR_TIME_START, &start) || !read_time(launch->event, UR_TIME_END, &end) ||
         end < start)
         return false;
-    uint64_t duration = end - start,
-             earliest = MAX(launch->time, launch->in_order ? launch->queue->last_end : 0);
-    int64_t delay = (int64_t)(start + clock_offset(launch, now) - earliest),
-            latest = (int64_t)(now - duration - earliest);
+    uint64_t duration = end - start;
+    uint64_t earliest = MAX(launch->time, launch->in_order ? launch->queue->last_end : 0);
+    int64_t delay = (int64_t)(start + clock_offset(launch, now) - earliest);
+    int64_t latest = (int64_t)(now - duration - earliest);
     launch->queue->last_end = earliest + (uint64_t)MAX(MIN(delay, latest), 0) + duration;
     EMIT(REC_KERNEL, .domain = launch->domain, .name = launch->name, .label = launch->track,
          .other = launch->call, .at_ns = launch->queue->last_end, .size = duration);

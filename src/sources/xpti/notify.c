@@ -10,7 +10,7 @@ bool xpti_was_heard;
 
 /* By half the type, so a begin shares its row with its end. A type without a row is an event: it may end. */
 static const struct meaning {
-    char name[17], end_name[17];
+    char name[16], end_name[16]; /* pointers would have to be relocated in every program */
     uint8_t record;
 } meanings[XPTI_USER_DEFINED / 2] = {
     [XPTI_GRAPH_CREATE / 2] = {"graph", "", REC_XPTI_MARKER},
@@ -103,8 +103,7 @@ static uint32_t site_name(const struct listener *listener, const struct notifica
     return tracepoint ? tracepoint->name : 0;
 }
 
-/* Calls are grouped by their function, wherever they come from. 0 if this is no call, or it has no such name.
- */
+/* Calls are grouped by their function, wherever they come from. 0 for all but a call that names one. */
 static uint32_t function_name(const struct notification *notification)
 {
     const struct xpti_function_call *call = notification->user_data;
@@ -143,7 +142,7 @@ static void take_end(struct listener *listener, const struct notification *notif
 
 static struct signalled *signalled_for(uint64_t handle)
 {
-    return &signalled[handle / 16 % COUNT_OF(signalled)];
+    return &signalled[handle / _Alignof(max_align_t) % COUNT_OF(signalled)]; /* handles come from malloc */
 }
 
 /* SYCL stands a node named virtual_node[HANDLE] in for a task that went past its scheduler. */

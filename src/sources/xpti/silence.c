@@ -18,10 +18,10 @@ static int take_module(struct dl_phdr_info *module, size_t size, void *context)
 {
     (void)size;
     struct loaded *loaded = context;
-    const char *slash = strrchr(module->dlpi_name, '/');
-    if (slash && (strncmp(slash, "/libsycl.so", 11) == 0 || strncmp(slash, "/libsycl-preview.so", 19) == 0))
+    struct text path = text_of(module->dlpi_name);
+    if (globs_choose("*/libsycl.so*,*/libsycl-preview.so*", path))
         loaded->runtime = module->dlpi_name;
-    loaded->has_dispatcher |= slash && strcmp(slash, "/libxptifw.so") == 0;
+    loaded->has_dispatcher |= glob_matches(TEXT("*/libxptifw.so"), path);
     return 0;
 }
 

@@ -33,6 +33,7 @@ static bool find_runtime(const struct xpti_function_call *call)
     return !missing;
 }
 
+/* `needs` gets a bit for each argument that the role takes. */
 static enum ur_role role_of(struct text name, unsigned *needs)
 {
     static const struct {
@@ -48,8 +49,10 @@ static enum ur_role role_of(struct text name, unsigned *needs)
         {"urAdapterRelease", UR_ENDS_ALL, 0},
     };
     for (size_t i = 0; i < COUNT_OF(roles); i++)
-        if (globs_choose(roles[i].globs, name))
-            return *needs = roles[i].needs, roles[i].role;
+        if (globs_choose(roles[i].globs, name)) {
+            *needs = roles[i].needs;
+            return roles[i].role;
+        }
     return UR_OTHER;
 }
 

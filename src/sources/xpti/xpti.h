@@ -36,7 +36,7 @@ struct open_scope {
     uint32_t name;
 };
 
-enum { SCOPE_LIMIT = 256, ITEM_LIMIT = 1024 };
+enum { SCOPE_LIMIT = 256, ITEM_LIMIT = 1024, REMEMBERED = 256 };
 
 /* What we keep for a thread that notifies. Other threads read only `depth` and the scopes' keys. */
 struct listener {
@@ -48,8 +48,8 @@ struct listener {
     struct {
         uint64_t ids; /* the dispatcher's, of a key and a value */
         struct item item;
-    } known[256];
-    const void *seen[256];               /* recent events */
+    } known[REMEMBERED];
+    const void *seen[REMEMBERED];        /* recent events */
     const struct xpti_event *call_event; /* of the latest call to Unified Runtime that has ended */
     uint32_t call_generation;
 
@@ -137,6 +137,8 @@ void allocations_take(const struct listener *listener, const struct notification
 
 /* budget.c */
 void budget_start(void);
+/* For that version of ur.call. */
+bool budget_may_release_calls(unsigned major, unsigned minor);
 /* For each notification that has an event. */
 void budget_take(struct listener *listener, const struct notification *notification);
 void budget_count_object(int32_t id);
