@@ -118,18 +118,6 @@ static bool pause_hides(struct thread *thread, const struct event *event)
     }
 }
 
-bool emit_hidden_task(bool begins)
-{
-    struct thread *thread = thread_known();
-    if (!thread || !thread->saw_pause || !recording_is_paused() || locals.guarded ||
-        (!begins && !thread->hidden))
-        return false;
-    locals.unproven = false;
-    locals.has_called = true;
-    thread->hidden += begins ? 1 : -1U;
-    return true;
-}
-
 /* From here on the reader keeps count of the hidden tasks that are still open. */
 static void hand_over_hidden(struct thread *thread)
 {

@@ -23,8 +23,20 @@ static ALWAYS_INLINE bool emit_compact(const struct event *event)
     return emit_fast(event, FORMS_COMPACT);
 }
 
+bool recording_is_paused(void);
+
 /* Does for a task's begin or end what emit_slow() would, if a pause hides it and there is no more to do. */
-bool emit_hidden_task(bool begins);
+static ALWAYS_INLINE bool emit_hidden_task(bool begins)
+{
+    struct thread *thread = locals.thread;
+    if (!thread || !thread->saw_pause || !thread_known() || !recording_is_paused() || locals.guarded ||
+        (!begins && !thread->hidden))
+        return false;
+    locals.unproven = false;
+    locals.has_called = true;
+    thread->hidden += begins ? 1 : -1U;
+    return true;
+}
 
 void emit_slow(const struct event *event);
 
@@ -47,7 +59,6 @@ extern uint32_t emit_code_changes;
 /* Counts a call that leaves no event. */
 void emit_tally(enum tally tally);
 
-bool recording_is_paused(void);
 void recording_pause(bool paused);
 /* Pauses for good. */
 void recording_detach(void);

@@ -229,6 +229,17 @@ void logfile_recover(void)
         with_descriptor(move_closing, NULL);
 }
 
+/* Once windows have their full size they end on a multiple of it, so the kernel can give each one large page.
+ */
+static uint64_t target_size(const struct growth *growth, uint64_t beyond)
+{
+    if (!growth->reserve)
+        return data_end + growth->wanted + beyond;
+    if (growth->wanted < LARGEST_WINDOW)
+        return round_up(data_end + growth->wanted + beyond, page_size());
+    return round_up(data_end + MAX(growth->need, LARGEST_WINDOW / 2) + beyond, LARGEST_WINDOW);
+}
+
 /* The descriptor may be closed under it at any point, and it is then run again. */
 static bool grow(int descriptor, void *argument)
 {
@@ -240,8 +251,7 @@ static bool grow(int descriptor, void *argument)
     if (!follow_size(descriptor, &cut))
         return false;
     do {
-        uint64_t target = data_end + growth->wanted + beyond;
-        cause = add_blanks(descriptor, growth->reserve ? round_up(target, page_size()) : target);
+        cause = add_blanks(descriptor, target_size(growth, beyond));
         if (!follow_size(descriptor, &cut))
             return false;
     } while (cut);

@@ -96,6 +96,7 @@ static struct span *push(struct stack *stack, struct out *out, const struct entr
     SIGNAL_FENCE();
     task->begin = entry->time;
     task->domain = entry->domain;
+    SIGNAL_FENCE(); /* or one wide load of the two would wait for both their stores */
     task->name = entry->name;
     task->pid = entry->pid;
     task->tid = entry->tid;
