@@ -8,7 +8,8 @@
 #include "recorder/sink.h"
 
 /* A slot holds a name's address, whose top 16 bits are free, and there some bits of its hash. */
-enum { TAG_SHIFT = 48, SHELF_BITS = 8 };
+enum { TAG_SHIFT = 48 };
+enum { FIRST_SLOTS = 256, FETCH_AHEAD = 16, SHELF_BITS = 8 };
 
 struct table {
     size_t mask;
@@ -35,15 +36,17 @@ static uint64_t hash_name(enum name_class class, struct text text)
     return XXH3_64bits(text.data, text.length) + class;
 }
 
+/* A table that has been replaced may turn to zeros under the search, so a miss counts only in the latest. */
 struct name *names_find(enum name_class class, struct text text)
 {
-    const struct table *now = LOAD(table, ACQUIRE);
     uint64_t hash = hash_name(class, text), slot;
-    for (size_t i = hash; now && (slot = LOAD(now->slots[i & now->mask], ACQUIRE)); i++) {
-        struct name *name = name_in(slot);
-        if ((slot ^ hash) >> TAG_SHIFT == 0 && name->class == class && name->text.length == text.length &&
-            memcmp(name + 1, text.data, text.length) == 0)
-            return name;
+    for (const struct table *now, *tried = NULL; (now = LOAD(table, ACQUIRE)) != tried; tried = now) {
+        for (size_t i = hash; (slot = LOAD(now->slots[i & now->mask], ACQUIRE)); i++) {
+            struct name *name = name_in(slot);
+            if ((slot ^ hash) >> TAG_SHIFT == 0 && name->class == class && name->text.length == text.length &&
+                memcmp(name + 1, text.data, text.length) == 0)
+                return name;
+        }
     }
     return NULL;
 }
@@ -67,19 +70,18 @@ static bool make_room(void)
     size_t slots = table ? table->mask + 1 : 0;
     if (4 * (population + 2) <= 3 * slots)
         return true;
-    size_t more = MAX(2 * slots, 256);
+    size_t more = MAX(2 * slots, FIRST_SLOTS);
     struct table *old = table, *grown = pages_get(table_size(more));
     if (!grown)
         return false;
     grown->mask = more - 1;
     for (size_t i = 0; i < slots; i++) {
-        if (i + 16 < slots)
-            __builtin_prefetch(name_in(old->slots[i + 16]) + 1);
+        if (i + FETCH_AHEAD < slots)
+            __builtin_prefetch(name_in(old->slots[i + FETCH_AHEAD]) + 1);
         if (old->slots[i])
             insert(grown, name_in(old->slots[i]));
     }
-    STORE(table, grown, RELEASE);
-    /* A reader that is still in the old table finds zeros, misses, and asks again under the guard. */
+    STORE(table, grown, SEQ_CST); /* a reader that finds the old one zeroed must find this one next */
     if (old)
         pages_drop(old, table_size(slots));
     return true;
