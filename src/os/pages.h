@@ -21,7 +21,8 @@ bool pages_replace(void *pages, size_t size);
 /* The same where nothing is mapped. */
 bool pages_reserve(void *pages, size_t size);
 
-/* From now on getting memory takes no other call than mmap, and forks wipe none that is new. Linux only. */
+/* From now on getting and dropping memory take no other call than mmap, and forks wipe none that is new.
+ * Linux only. */
 void pages_stop_advising(void);
 
 /* Maps part of a file for writing, or returns NULL. Only an `inherited` mapping exists in a forked child. */

@@ -56,6 +56,11 @@ void *pages_get_stack(size_t size)
     return pages;
 }
 
+void pages_drop(void *pages, size_t size)
+{
+    advise(pages, size, MADV_DONTNEED);
+}
+
 void *pages_extend(void *pages, size_t size, size_t new_size)
 {
     void *extended = mremap(pages, size, new_size, MREMAP_MAYMOVE);

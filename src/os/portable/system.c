@@ -1,5 +1,4 @@
-/* In the place of os/linux, for the drop-in alone: POSIX, and the three calls of native.h that POSIX lacks.
- */
+/* In the place of os/linux, for the drop-in alone: POSIX, and the three calls of native.h. */
 #include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -50,6 +49,11 @@ void *pages_get_unforked(size_t size)
     if (pages)
         minherit(pages, size, INHERIT_ZERO);
     return pages;
+}
+
+void pages_drop(void *pages, size_t size)
+{
+    madvise(pages, size, MADV_DONTNEED);
 }
 
 /* Without MAP_FIXED the place is a wish, which is granted if it is free. */

@@ -38,11 +38,6 @@ void pages_put(void *pages, size_t size)
     munmap(pages, size);
 }
 
-void pages_drop(void *pages, size_t size)
-{
-    madvise(pages, size, MADV_DONTNEED);
-}
-
 bool pages_replace(void *pages, size_t size)
 {
     return pages_anonymous(pages, size, MAP_PRIVATE | MAP_FIXED);

@@ -30,6 +30,9 @@ static unsigned number_of(const char *name)
 
 static void *work(void *domain)
 {
+    for (char name[] = "aa"; name[0] <= 'z'; name[0]++) /* enough to make the table of names grow */
+        for (name[1] = 'a'; name[1] <= 'z'; name[1]++)
+            S(name);
     tasks(domain, "work", 100000);
     _exit(0); /* a thread that returns calls madvise */
 }
