@@ -18,6 +18,7 @@
 #include "run/job.h"
 #include "run/run.h"
 #include "store/join.h"
+#include "store/kin.h"
 #include "store/refuge.h"
 
 /* A process that may give up its access to the file cannot count on lengthening it later. */
@@ -304,57 +305,32 @@ uint64_t *store_cpu_counted(void)
     return store.header ? &store.header->cpu_counted : NULL;
 }
 
-static void format_name(char *name, size_t size, uint32_t pid, unsigned image, const char *host)
+/* No plain load, since it must come after all that went before. */
+static bool run_is_paused(void)
 {
-    snprintf(name, size, "%s-%u-%u" PROCESS_SUFFIX, host, pid, image);
-}
-
-/* Containers may have one host name, and hand out the same pid in the same tick. */
-static bool is_image_of(const struct process_header *header, uint64_t identity)
-{
-    return header->identity == identity && (header->rank < 0 || header->rank == store.header->rank);
-}
-
-/* Copies the name of the file that the ancestor's last image obeys, if it has ITT or follows one that has. */
-static bool find_pause_owner(struct ancestor ancestor, char *owner)
-{
-    char name[sizeof store.header->pause_owner];
-    bool found = false;
-    for (unsigned image = 0;; image++) {
-        format_name(name, sizeof name, ancestor.pid, image, store.header->host);
-        struct process_header *header = process_header_map(membership.folder, name);
-        if (!header)
-            return found;
-        if (is_image_of(header, ancestor.identity) && header->pause_owner[0] &&
-            (header->connected || strncmp(header->pause_owner, name, sizeof name) != 0)) {
-            snprintf(owner, sizeof name, "%.*s", (int)sizeof name - 1, header->pause_owner);
-            found = !strchr(owner, '/');
-        }
-        process_header_unmap(header);
-    }
+    return __atomic_fetch_or(&membership.run->paused, 0, __ATOMIC_SEQ_CST);
 }
 
 /* A pause reaches the descendants of the process that asked for it. A shell never asks, and following it
  * would cut a process off from the children that it has started before its first pause. */
 static void choose_pause_word(const struct ancestor *ancestors, size_t count)
 {
-    char name[sizeof store.header->pause_owner];
+    char name[FILE_NAME_SIZE];
     if (obeyed && LOAD(obeyed->connected, RELAXED)) {
         snprintf(name, sizeof name, "%.*s", (int)sizeof name - 1, obeyed->pause_owner);
         obey(obeyed, name);
         return;
     }
     for (size_t i = 0; i < count; i++) {
-        struct process_header *owner;
-        if (find_pause_owner(ancestors[i], name) && (owner = process_header_map(membership.folder, name))) {
+        struct process_header *owner = kin_pause_owner(membership.folder, store.header, ancestors[i], name);
+        if (owner) {
             obey(owner, name);
             return;
         }
     }
     /* `ittprof control` sets the run's word and then those of the files it finds, so one of us sees the
      * other. */
-    for (uint32_t set = 0, wanted;
-         (wanted = __atomic_fetch_or(&membership.run->paused, 0, __ATOMIC_SEQ_CST)) != set; set = wanted)
+    for (uint32_t set = 0, wanted; (wanted = run_is_paused()) != set; set = wanted)
         pause_word_set(&store.header->pause, wanted);
     if (!take_pause_word(NULL))
         recording_obey(&store.header->pause);
@@ -363,9 +339,9 @@ static void choose_pause_word(const struct ancestor *ancestors, size_t count)
 /* Under the first name that no earlier image with this pid has taken. */
 static int create_next(const struct process_header *header)
 {
-    char name[sizeof header->pause_owner];
+    char name[FILE_NAME_SIZE];
     for (store.image = 0;; store.image++) {
-        format_name(name, sizeof name, header->pid, store.image, header->host);
+        kin_file_name(name, header, header->pid, store.image);
         if (!path_format(store.file.path, "%s/%s", store.in_refuge ? "." : membership.folder, name))
             return -1;
         int descriptor = store.in_refuge ? refuge_create(&store.file) : file_create(&store.file);
@@ -408,18 +384,6 @@ static bool create_file(const struct process_header *header)
     return true;
 }
 
-static void take_over_from_earlier_image(void)
-{
-    char name[sizeof store.header->pause_owner];
-    format_name(name, sizeof name, store.header->pid, store.image - 1, store.header->host);
-    struct process_header *earlier = process_header_map(membership.folder, name);
-    if (!earlier)
-        return;
-    if (is_image_of(earlier, store.header->identity))
-        store.header->cpu_counted = earlier->cpu_counted;
-    process_header_unmap(earlier);
-}
-
 static bool open_aside(void *start)
 {
     static struct ancestor ancestors[ANCESTOR_LIMIT];
@@ -450,7 +414,7 @@ static bool open_aside(void *start)
         return false;
     run_list_file(membership.folder, header.rank, store.name);
     if (store.image)
-        take_over_from_earlier_image();
+        store.header->cpu_counted = kin_cpu_counted(membership.folder, store.header, store.image - 1);
     choose_pause_word(ancestors, count);
     return true;
 }
