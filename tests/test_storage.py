@@ -100,6 +100,12 @@ def test_max_size(mode, out):
     assert sum(file.stat().st_size for file in out.iterdir()) <= 200000
 
 
+@unlaunched
+def test_a_max_size_that_is_no_size_is_a_warning(mode, out):
+    trace = play(mode, out, "tasks 1 a", env={"ITTPROF_MAX_SIZE": "lots"})
+    assert trace.tasks == {"a": 1} and "lots is not a size" in trace.result.stderr
+
+
 def test_max_size_is_for_all_processes_together(out):
     program = compile_program("shapes.c")
     ittprof(

@@ -13,6 +13,7 @@
 #include "os/file.h"
 #include "os/pages.h"
 #include "os/process.h"
+#include "os/warn.h"
 
 #define LARGEST_WINDOW (256 * KIB) /* stays in the cache between being blanked and being filled */
 
@@ -99,7 +100,10 @@ bool logfile_open(bool json)
     closing = json ? TEXT("\n]\n") : TEXT("");
     memset(blanks, json ? ' ' : '\n', sizeof blanks);
     const char *limit = process_variable("ITTPROF_MAX_SIZE");
-    if (!limit || !parse_size(limit, &max_size) || !max_size)
+    bool has_limit = limit && parse_size(limit, &max_size);
+    if (limit && *limit && !has_limit)
+        warn_once("ITTPROF_MAX_SIZE=%s is not a size such as 500MB; logging without a limit", limit);
+    if (!has_limit || !max_size)
         max_size = UINT64_MAX;
     const char *wanted = process_variable("INTEL_LIBITTNOTIFY_LOG_DIR");
     path_format(file.path, "%s", *folder ? folder : wanted && *wanted ? wanted : ".");
@@ -201,8 +205,7 @@ static uint32_t add_blanks(int descriptor, uint64_t target)
     return allowed == limit ? STOP_FILE_LIMIT : allowed == max_size ? STOP_MAX_SIZE : STOP_DISK_RESERVE;
 }
 
-/* Through a window it is two stores in a row, so that the file is hardly ever seen with two closing brackets.
- */
+/* Through a window it is two stores in a row, so the file is hardly ever seen with two closing brackets. */
 static bool move_closing(int descriptor, void *window_or_null)
 {
     struct window *window = window_or_null;
@@ -229,8 +232,7 @@ void logfile_recover(void)
         with_descriptor(move_closing, NULL);
 }
 
-/* Once windows have their full size they end on a multiple of it, so the kernel can give each one large page.
- */
+/* Windows of the full size end on a multiple of it, so that the kernel can give each one large page. */
 static uint64_t target_size(const struct growth *growth, uint64_t beyond)
 {
     if (!growth->reserve)
