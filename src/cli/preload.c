@@ -36,13 +36,12 @@ void preload_for(const char *command, const char *runtime, const char *library, 
         char *folder = format_string("%.*s", (int)(basename(library) - 1 - library), library);
         environment_add("LD_LIBRARY_PATH", ':', folder, false);
         free(folder);
-    } else {
-        environment_add("LD_PRELOAD", ':', runtime,
-                        false); /* a program that links another copy gets this one */
+    } else { /* a program that links another copy gets this one */
+        environment_add("LD_PRELOAD", ':', runtime, false);
     }
     environment_add("LD_PRELOAD", ':', has_space ? basename(library) : library, false);
     if (heap) /* it must come before an allocator that the user preloads */
         environment_add("LD_PRELOAD", ':', has_space ? basename(heap) : heap, true);
-    environment_add("ASAN_OPTIONS", ':', "verify_asan_link_order=0",
-                    true); /* of two settings, the later one counts */
+    /* In front, since of two settings the later one counts. */
+    environment_add("ASAN_OPTIONS", ':', "verify_asan_link_order=0", true);
 }

@@ -11,6 +11,9 @@
 #include "recorder/emit.h"
 #include "recorder/sink.h"
 
+/* More than one, so that finding the threads that have ended keeps ahead of making new ones. */
+enum { REAPED_FOR_EACH_NEW = 4 };
+
 THREAD_LOCAL struct thread_locals guest_locals = {.lane = &closed_lane};
 
 /* Zeroed by a fork, which is also a free lock. */
@@ -122,7 +125,7 @@ struct thread *thread_start(void)
     if (!guard_enter(&guard))
         return NULL;
     if (!thread_known()) { /* a signal handler may have come first */
-        threads_reap(4);
+        threads_reap(REAPED_FOR_EACH_NEW);
         struct thread *thread = locals.thread = memory_get(sizeof *thread + sink_thread_size);
         if (thread) {
             thread->image = image->number;

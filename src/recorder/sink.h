@@ -40,8 +40,7 @@ uint64_t sink_clock(void);
 /* The CPU time that this process has accounted for, which outlasts exec. */
 uint64_t sink_cpu_counted(void);
 void sink_set_cpu_counted(uint64_t ns);
-/* [guard] The process is about to change its user or root folder, and its later children are to record too.
- */
+/* [guard] The process is about to change its user or root folder. Its later children are to record too. */
 void sink_keep_access(void);
 /* From now on no file may be opened, and unless `may_map`, no more of it mapped. */
 void sink_confine(bool may_map);

@@ -16,9 +16,12 @@
 
 /* How long the answer of bus_is_caught() is trusted, in nanoseconds or less. */
 #define CHECK_INTERVAL 40000
-/* Once the process is about to end, other threads wait this long, so that it does not kill them in mid-line.
- */
+/* Other threads wait this long once the process is about to end, so that they do not die in mid-line. */
 #define EXIT_GRACE (200 * (uint64_t)MILLISECOND)
+/* A copy that takes longer at exit is of a thread that is stuck in a signal handler, or has left it. */
+#define COPY_PATIENCE_MS 500
+#define SMALLEST_DRAFT (2 * KIB)
+#define LARGEST_KEPT_DRAFT (256 * KIB)
 
 static struct window no_window = {.claimed = WINDOW_CLOSED};
 static struct window *current = &no_window;
@@ -187,8 +190,7 @@ static bool claim(struct draft *draft, struct text line)
 {
     struct window *window = LOAD(current, ACQUIRE);
     STORE(draft->window, window, RELAXED); /* the exchange below publishes it */
-    /* Starting from where our last line ended, and not from a load, fetches a contended line once, not twice.
-     */
+    /* Starting where our last line ended, and not from a load, fetches a contended cache line only once. */
     uint64_t place = window == draft->last_window ? draft->place + draft->line.length : 0;
     draft->last_window = NULL;
     do {
@@ -303,7 +305,7 @@ static NOINLINE bool resize_anywhere(struct draft *draft, size_t capacity)
 static bool make_room(struct out *out, size_t size)
 {
     struct draft *draft = CONTAINER_OF(out, struct draft, out);
-    draft->failed |= !resize_anywhere(draft, MAX(2 * draft->capacity + size, 2 * KIB));
+    draft->failed |= !resize_anywhere(draft, MAX(2 * draft->capacity + size, SMALLEST_DRAFT));
     return !draft->failed;
 }
 
@@ -343,7 +345,7 @@ void draft_finish(struct appender *appender, struct draft *draft, uint64_t now, 
         append_count_lost();
     else if (line.length && !append_quickly(appender, draft, line, now))
         append_slowly(draft, line, event && event_counts(event));
-    if (unlikely(draft->capacity > 256 * KIB))
+    if (unlikely(draft->capacity > LARGEST_KEPT_DRAFT))
         resize_anywhere(draft, 0);
     SIGNAL_FENCE();
     draft->busy = false;
@@ -372,9 +374,7 @@ void append_settle(bool last)
         return;
     close_current();
     if (last) {
-        /* A copy that has not ended by now is of a thread that is stuck in a signal handler, or has left it.
-         */
-        for (int waited = 0; waited < 500 && in_use(NULL, locals.thread); waited++)
+        for (int waited = 0; waited < COPY_PATIENCE_MS && in_use(NULL, locals.thread); waited++)
             clock_sleep(MILLISECOND);
         LIST_EACH (link, threads_all())
             for (size_t i = 0; i < COUNT_OF(appender_of(link)->drafts); i++)

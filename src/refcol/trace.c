@@ -8,6 +8,8 @@
 #include "recorder/guest.h"
 #include "recorder/names.h"
 
+enum { REMEMBERED_IDS = 8192 };
+
 struct track {
     uint64_t key; /* its name's id */
     struct stack *stack;
@@ -36,7 +38,7 @@ void trace_start(void)
 {
     pairing = (struct pairing){.intern = intern};
     pairing_start(&pairing);
-    json_flows_start(&flows, 8192, memory_get(FLOW_BITS / 8));
+    json_flows_start(&flows, REMEMBERED_IDS, memory_get(FLOW_BITS / 8));
     tracks = MAP_OF(struct track);
     set_changing(false);
 }

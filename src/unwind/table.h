@@ -44,7 +44,7 @@ static inline uint64_t table_unsigned_at(struct table *table, uintptr_t address,
     return table_unsigned(table, size);
 }
 
-enum { POINTER_FORMAT = 0x0f, POINTER_OMITTED = 0xff };
+enum { POINTER_FORMAT = 0x0f };
 
 /* A number in one of the DW_EH_PE encodings. An indirect pointer is not followed. */
 uintptr_t table_pointer(struct table *table, uint8_t encoding);

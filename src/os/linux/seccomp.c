@@ -91,11 +91,10 @@ enum confinement seccomp_judge(const struct sock_fprog *filter)
 {
     static const uint16_t mapping[] = {SYS_mremap,    SYS_madvise, SYS_munmap, SYS_statfs,
                                        SYS_prlimit64, SYS_tgkill,  SYS_getpid};
-    /* The third is close_range. */
-    static const uint16_t opening[] = {SYS_clone,      SYS_futex,   436,        SYS_sched_yield,
-                                       SYS_openat,     SYS_read,    SYS_close,  SYS_ftruncate,
-                                       SYS_newfstatat, SYS_flock,   SYS_capget, SYS_getppid,
-                                       SYS_uname,      SYS_geteuid, SYS_getuid, SYS_prctl};
+    static const uint16_t opening[] = {SYS_clone,      SYS_futex,   SYS_close_range, SYS_sched_yield,
+                                       SYS_openat,     SYS_read,    SYS_close,       SYS_ftruncate,
+                                       SYS_newfstatat, SYS_flock,   SYS_capget,      SYS_getppid,
+                                       SYS_uname,      SYS_geteuid, SYS_getuid,      SYS_prctl};
     if (may_kill_any(filter, mapping, COUNT_OF(mapping)))
         return CONFINED_FROM_MAPPING;
     return may_kill_any(filter, opening, COUNT_OF(opening)) ? CONFINED_TO_MAPPINGS : CONFINED_LOOSELY;

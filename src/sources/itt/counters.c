@@ -235,8 +235,11 @@ static bool context_is_sound(const struct itt_context *context)
     return context->value && context->type > 0 && context->type <= CONTEXT_LAST;
 }
 
-static struct text context_text(const struct itt_context *context)
+static struct text context_text(const struct itt_context *context, char digits[NUMBER_ROOM])
 {
+    if (context->type > CONTEXT_LAST_TEXT)
+        return (struct text){digits,
+                             (size_t)(put_unsigned(digits, value_bits(context->value, VALUE_U64)) - digits)};
     return text_of(HAS_WIDE_TEXT && context->type % 2 == 0 ? keep_wide(context->value) : context->value);
 }
 
@@ -246,11 +249,11 @@ void itt_bind_context_metadata_to_counter(struct itt_counter *handle, size_t cou
     struct counter *counter = counter_of(contexts && count ? handle : NULL, __func__);
     if (!counter)
         return;
+    char digits[NUMBER_ROOM];
     size_t size = 1;
     for (size_t i = 0; i < count; i++)
         if (context_is_sound(&contexts[i]))
-            size +=
-                2 + (contexts[i].type <= CONTEXT_LAST_TEXT ? context_text(&contexts[i]).length : NUMBER_ROOM);
+            size += 2 + context_text(&contexts[i], digits).length;
         else
             emit_tally(TALLY_ODD);
 
@@ -261,10 +264,8 @@ void itt_bind_context_metadata_to_counter(struct itt_counter *handle, size_t cou
         if (!context_is_sound(&contexts[i]))
             continue;
         *at++ = (char)contexts[i].type;
-        struct text text = contexts[i].type <= CONTEXT_LAST_TEXT ? context_text(&contexts[i]) : TEXT("");
-        at = contexts[i].type <= CONTEXT_LAST_TEXT
-                 ? put_bytes(at, text.data, text.length)
-                 : put_unsigned(at, value_bits(contexts[i].value, VALUE_U64));
+        struct text text = context_text(&contexts[i], digits);
+        at = put_bytes(at, text.data, text.length);
         *at++ = 0;
     }
     if (start)

@@ -1,5 +1,4 @@
-/* Synchronization objects, in the API's three generations. The reader turns the calls into waits and holds.
- */
+/* Synchronization objects, in the API's three generations. The reader makes waits and holds of the calls. */
 #include "sources/itt/itt.h"
 
 static void emit_named(enum record_type type, const void *object, struct text kind, struct text name,

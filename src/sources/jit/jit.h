@@ -2,6 +2,5 @@
 
 #include "base/base.h"
 
-/* Records a JIT's notification. Returns 1, or 0 for one that it cannot use. Exported for the agent library.
- */
+/* For the agent library: records a JIT's notification. Returns 1, or 0 for one that it cannot use. */
 EXPORT int ittprof_jit_notify(int event, const void *data);

@@ -164,8 +164,7 @@ char **children_spare(void *room, char *const *environment)
         const char *rest = *environment + strlen(list->prefix);
         for (struct text library; (library = next_library(&rest, list)).length;)
             if (!is_ours(library))
-                at =
-                    mempcpy(mempcpy(at, list->separators, at == value ? 0 : 1), library.data, library.length);
+                at = put_bytes(put_bytes(at, list->separators, at != value), library.data, library.length);
         if (at != value)
             *next++ = variable;
         *at++ = 0;

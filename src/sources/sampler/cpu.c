@@ -111,6 +111,14 @@ static void introduce(struct sampled *self)
     memcpy(self->name, name, now.length + 1);
 }
 
+/* Threads mostly name themselves early, and asking takes a system call. */
+static bool is_time_to_introduce(uint32_t samples)
+{
+    enum { LONGEST_GAP = 256 };
+    bool is_power_of_two = (samples & (samples - 1)) == 0;
+    return is_power_of_two || samples % LONGEST_GAP == 0;
+}
+
 static uint32_t take_path(struct sampled *self, const ucontext_t *context)
 {
     const struct editing *now = LOAD(editing, ACQUIRE);
@@ -126,7 +134,7 @@ static void record_sample(struct sampled *self, const ucontext_t *context, uint6
         charge_unplaced(kernel_node, ns - self->signalled, 0);
         ns = self->signalled;
     }
-    if (self->samples % 256 == 0 || (self->samples & (self->samples - 1)) == 0)
+    if (is_time_to_introduce(self->samples))
         introduce(self);
     children_report();
     uint32_t node = self->last_node = take_path(self, context);

@@ -5,7 +5,7 @@
 #include "sources/sampler/owners.h"
 #include "sources/sampler/sampler.h"
 
-enum { RED_ZONE = 128 };
+enum { RED_ZONE = 128, UNWINDER_FRAMES = 512 /* the stack that a walk uses below its caller */ };
 
 /* A stack is surely mapped only from its pointer up, and coroutines and handlers run on other stacks. */
 static struct unwind_stack readable_stack(const struct sampled *self, uintptr_t pointer)
@@ -18,8 +18,8 @@ static struct unwind_stack readable_stack(const struct sampled *self, uintptr_t 
 static NOINLINE size_t unwind_call(const struct sampled *self, struct unwind_cache *cache, uintptr_t *frames,
                                    bool *whole)
 {
-    return unwind_here(cache, readable_stack(self, (uintptr_t)__builtin_frame_address(0) - 512), frames,
-                       FRAME_LIMIT, whole);
+    return unwind_here(cache, readable_stack(self, (uintptr_t)__builtin_frame_address(0) - UNWINDER_FRAMES),
+                       frames, FRAME_LIMIT, whole);
 }
 
 static bool edit(struct sampled *self, struct draft *draft, const struct path_request *request,

@@ -55,8 +55,7 @@ bool run_is_in_reach(const char *folder)
 }
 
 /* In these cases nothing can be recorded, not even the reason, and trying might kill or disturb the program:
- * it has a seccomp filter that `ittprof record` had not, it runs as another user, or the recording is gone.
- */
+ * it has a seccomp filter that `ittprof record` had not, it is another user, or the recording is gone. */
 static bool is_shut_out(void)
 {
     const char *filters = getenv("ITTPROF_SECCOMP_FILTERS");
