@@ -460,16 +460,10 @@ def test_mistakes(arguments, status, cause):
 
 @pytest.fixture(scope="module")
 def real(tmp_path_factory):
-    """Identical runs, one that computes more, and two that sleep. No load can hide losses this large."""
-    folder, program = tmp_path_factory.mktemp("real"), compile_program("steps.c")
-    runs = {
-        **{f"same {i}": (30, 1, 0) for i in range(4)},
-        "computes": (30, 24, 0),
-        "sleeps": (10, 0, 60),
-        "sleeps more": (10, 0, 260),
-    }
-    for name, arguments in runs.items():
-        ittprof("record", "-o", folder / name, "--", program, *arguments)
+    """Identical runs, and one that computes so much more that no load can hide it."""
+    folder = tmp_path_factory.mktemp("real")
+    for name, units in {**{f"same {i}": 1 for i in range(4)}, "computes": 24}.items():
+        ittprof("record", "-o", folder / name, "--", compile_program("steps.c"), 30, units, 0)
     yield folder
     shutil.rmtree(folder)
 
@@ -488,11 +482,18 @@ def test_identical_runs_pass(real):
 def test_real_losses_fail(real):
     result = diff(real / "same 0", real / "computes", *WIDE_GATE, status=1)
     (step,) = (row for row in result["tasks"] if row["name"] == "step")
-    assert result["all_functions"]["fails"] and verdicts(result, "functions")["compute"] == "slower"
+    assert result["all_functions"]["fails"]
+    assert verdicts(result, "functions")["compute"] in ("slower", "appeared")  # the old run has few samples
     # A busy machine may have kept the old run waiting for as long as the new one computes.
     assert step["verdict"] == "slower" or step["change_ns"] <= step["noise_ns"]
-    assert verdicts(diff(real / "sleeps", real / "sleeps more", *GATE, status=1))["step"] == "slower"
     diff(real / "same 0", real / "computes", "--task", "steady", *WIDE_GATE)
+
+
+@pytest.mark.timely
+def test_really_sleeping_longer_fails(tmp_path):
+    for name, ms in (("old", 60), ("new", 260)):
+        ittprof("record", "-o", tmp_path / name, "--", compile_program("steps.c"), 10, 0, ms)
+    assert verdicts(diff(tmp_path / "old", tmp_path / "new", *GATE, status=1))["step"] == "slower"
 
 
 @pytest.mark.parametrize(
