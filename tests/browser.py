@@ -36,6 +36,7 @@ class Browser:
     def open(self, page: Path, width: int = 1280, height: int = 900, scheme: str = "light") -> None:
         self("setViewportSize", {"width": width, "height": height})
         self("emulateMedia", {"colorScheme": scheme})
+        self("mouse.move", 0, 0)
         self("goto", page.resolve().as_uri())
 
     def each(self, selector: str, expression: str = "it.textContent") -> Any:

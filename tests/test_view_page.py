@@ -169,6 +169,16 @@ def test_by_keyboard_alone(browser, out, tmp_path):
     assert contents(tmp_path / "out.html")[1]["time"]["origin_ns"] == 10485760
 
 
+def test_a_resting_mouse_leaves_the_flame_to_the_keyboard(browser, out):
+    browser.open(view(training(out)))
+    browser("hover", "[aria-label='step, 42.0 ms']")
+    assert text(browser, "#flame .details").startswith("42.0 ms")
+    browser("focus", "#flame .frames")
+    browser.press("ArrowDown", "ArrowDown", "Enter")
+    browser("waitForFunction", "document.querySelector('.frames div:hover') !== null")
+    assert text(browser, "#flame .details").startswith("36.0 ms")
+
+
 def test_dragging_marks_a_stretch_of_time(browser, out):
     browser.open(view(training(out), "--from", "10ms", "--to", "30ms", "--task", "s*"))
     browser("hover", "#threads .overlay")

@@ -66,7 +66,8 @@ export class Flame {
             "aria-label": "Flame graph",
             tabindex: 0,
             click: (event) => this.press(this.placeOf(event)),
-            mouseover: (event) => this.describe(this.placeOf(event)),
+            // Not mouseover, which a mouse at rest sends too when the keyboard has the frames redrawn.
+            mousemove: (event) => this.describe(this.placeOf(event)),
             mouseleave: () => this.describe(this.cursor),
             keydown: keys({
                 ArrowUp: () => this.step((from, cell) => cell === from.above),

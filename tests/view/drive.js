@@ -21,7 +21,7 @@ async function main() {
         const value = await (second ? page[first][second](...rest) : page[first](...rest)).catch((error) => {
             faults.push(error.message);
         });
-        const plain = ["goto", "screenshot"].includes(method) ? null : (value ?? null);
+        const plain = ["goto", "screenshot", "waitForFunction"].includes(method) ? null : (value ?? null);
         console.log(JSON.stringify({ value: plain, faults: faults.splice(0) }));
     }
     await browser.close();
