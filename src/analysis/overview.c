@@ -243,8 +243,7 @@ static void take_span(void *context, const struct span *span, const struct track
         if (wait || in_wait || !stacked)
             return;
     }
-    uint64_t duration = (uint64_t)(span->end - span->begin),
-             self = duration - MIN(duration, (uint64_t)span->children);
+    uint64_t self = span_self(span);
     struct lane *lane = lane_of(overview, track);
     lane->busy += self;
     lane = binned_lane(overview, lane);

@@ -67,7 +67,7 @@ static uint32_t *find_first_uses(const struct recording *recording)
 
 struct task_function {
     struct {
-        uint32_t label, place;
+        uint32_t task, place;
     } key;
     long double weight;
 };
@@ -79,21 +79,14 @@ static int compare_tasks(const void *left, const void *right)
     return order ? order : compare_labels(a->label, b->label);
 }
 
-static struct task_code *task_of(task_codes *tasks, uint32_t label)
+/* `places` has for each label its place among the tasks plus one, or 0. */
+static struct task_code *task_of(task_codes *tasks, uint32_t *places, const struct label *label)
 {
-    return &ARRAY_REACH(*tasks, (size_t)label + 1)[label];
-}
-
-static void keep_sampled(task_codes *tasks)
-{
-    size_t kept = 0;
-    ARRAY_EACH (task, *tasks) {
-        ARRAY_SORT(task->functions, compare_places);
-        if (task->label)
-            tasks->items[kept++] = *task;
+    if (!places[label->index]) {
+        ARRAY_ADD(*tasks)->label = label;
+        places[label->index] = (uint32_t)tasks->count;
     }
-    tasks->count = kept;
-    ARRAY_SORT(*tasks, compare_tasks);
+    return &tasks->items[places[label->index] - 1];
 }
 
 task_codes context_tasks(const struct context *context, const struct recording *recording)
@@ -101,29 +94,29 @@ task_codes context_tasks(const struct context *context, const struct recording *
     const struct path *paths = recording->paths.items;
     task_codes tasks = {0};
     struct map functions = MAP_OF(struct task_function);
-    uint32_t *firsts = find_first_uses(recording);
+    uint32_t *firsts = find_first_uses(recording), *places = memory_get(recording->labels.count * sizeof *places);
     ARRAY_EACH (stack, context->stacks) {
         if (!stack->key.path)
             continue;
         for (uint32_t path = firsts[stack->key.path]; path; path = firsts[paths[path].parent]) {
             const struct label *label = paths[path].label;
-            struct task_code *task = task_of(&tasks, label->index);
-            task->label = label;
+            struct task_code *task = task_of(&tasks, places, label);
             task->weight.total += stack->weight;
             task->weight.self += label == paths[stack->key.path].label ? stack->weight : 0;
             struct task_function key = {
-                {label->index, context->tree.paths.nodes.items[stack->key.node].item}};
+                {places[label->index] - 1, context->tree.paths.nodes.items[stack->key.node].item}};
             ((struct task_function *)map_get(&functions, &key))->weight += stack->weight;
         }
     }
-    MAP_EACH (struct task_function, each, &functions) {
-        struct task_code *task = task_of(&tasks, each->key.label);
-        *ARRAY_ADD(task->functions) =
+    MAP_EACH (struct task_function, each, &functions)
+        *ARRAY_ADD(tasks.items[each->key.task].functions) =
             (struct place_row){&context->places.items[each->key.place], {each->weight}};
-    }
+    ARRAY_EACH (task, tasks)
+        ARRAY_SORT(task->functions, compare_places);
+    ARRAY_SORT(tasks, compare_tasks);
     map_clear(&functions);
+    free(places);
     free(firsts);
-    keep_sampled(&tasks);
     return tasks;
 }
 

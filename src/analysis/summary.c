@@ -32,7 +32,7 @@ static NOINLINE struct span_row *meet_label(struct summary *summary, const struc
 {
     struct span_row *row = &ARRAY_REACH(summary->spans, label->index + 1)[label->index];
     row->label = label;
-    row->process = summary->processes.count;
+    ARRAY_REACH(summary->met_in, label->index + 1)[label->index] = (uint32_t)summary->processes.count;
     if (summary->ranks.current && label->kind != KIND_HOLD)
         *ARRAY_ADD(summary->ranks.current->tasks) =
             (struct task_time){label, row->totals.total, row->totals.self};
@@ -88,11 +88,9 @@ static NOINLINE void take_other_span(struct summary *summary, const struct span 
 static void take_span(void *context, const struct span *span, const struct track *track)
 {
     struct summary *summary = context;
-    uint64_t duration = (uint64_t)(span->end - span->begin),
-             self = duration - MIN(duration, (uint64_t)span->children);
+    uint64_t duration = (uint64_t)(span->end - span->begin), self = span_self(span);
     uint32_t index = span->label->index;
-    struct span_row *row = likely(index < summary->spans.count &&
-                                  summary->spans.items[index].process == summary->processes.count)
+    struct span_row *row = likely(index < summary->met_in.count && summary->met_in.items[index] == summary->processes.count)
                                ? &summary->spans.items[index]
                                : meet_label(summary, span->label);
     add_span(&row->totals, span, span->recursive ? 0 : duration, self);
@@ -317,7 +315,7 @@ void summary_free(struct summary *summary)
         durations_free(&row->durations);
     void *arrays[] = {summary->processes.items, summary->spans.items, summary->sync.items,
                       summary->openmp.items,    summary->code.items,  summary->tree.items,
-                      summary->threads.items,   summary->paths.items};
+                      summary->threads.items,   summary->paths.items, summary->met_in.items};
     for (size_t i = 0; i < COUNT_OF(arrays); i++)
         free(arrays[i]);
     map_clear(&summary->regions);

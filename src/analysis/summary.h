@@ -15,7 +15,6 @@ struct totals {
 struct span_row {
     const struct label *label;
     struct totals totals;
-    size_t process; /* the last that had it, counted from 1 */
     struct durations durations;
 };
 
@@ -77,6 +76,7 @@ struct summary {
     /* While reading. */
     bool nested; /* `tree` is wanted */
     ARRAY(struct thread_row) threads;
+    ARRAY(uint32_t) met_in; /* for each label, the last process with a span of it, counted from 1 */
     ARRAY(struct totals) paths;
     struct map regions;
 };

@@ -18,7 +18,12 @@ static void *checked(void *memory)
 
 void *memory_get(size_t size)
 {
-    return checked(calloc(1, MAX(size, 1)));
+    if (size > KIB)
+        return checked(calloc(1, size));
+    /* glibc's calloc() passes by its cache of small blocks, and GCC would make that of a memset(). */
+    void *memory = checked(malloc(MAX(size, 1)));
+    explicit_bzero(memory, size);
+    return memory;
 }
 
 void memory_put(void *memory, size_t size)

@@ -27,6 +27,17 @@ void *pool_get_huge(struct pool *pool, size_t size)
     return start;
 }
 
+struct interned {
+    struct text text;
+    void *note;
+    char bytes[];
+};
+
+void **pool_note(const struct text *interned)
+{
+    return &CONTAINER_OF(interned, struct interned, text)->note;
+}
+
 static bool is_text(const void *item, const void *text)
 {
     return text_equal(*(const struct text *)item, *(const struct text *)text);
@@ -38,8 +49,8 @@ const struct text *pool_intern(struct pool *pool, struct text text)
         return &no_text;
     void **slot = set_slot(&pool->strings, hash_bytes(text.data, text.length, 0), &text, is_text);
     if (!*slot) {
-        struct text *copy = *slot = pool_get(pool, sizeof text + text.length + 1);
-        *copy = (struct text){memcpy(copy + 1, text.data, text.length), text.length};
+        struct interned *copy = *slot = pool_get(pool, sizeof *copy + text.length + 1);
+        copy->text = (struct text){memcpy(copy->bytes, text.data, text.length), text.length};
     }
     return *slot;
 }

@@ -6,8 +6,8 @@ enum { SHORT_RUN = 8, RADIX_RUN = 64, WORD_LIMIT = 32, TEXT_STEP = 7, TEXTS = 2 
 
 struct proxy {
     uint64_t word;
-    size_t row;
-};
+    uint32_t row;
+} __attribute__((packed, aligned(4)));
 
 struct sorting {
     char *rows;
@@ -98,11 +98,11 @@ static void sort_run(struct sorting *sorting, struct proxy *run, size_t count, u
 static void arrange(const struct sorting *sorting, struct proxy *order, size_t count)
 {
     void *held = memory_get(sorting->size);
-    for (size_t first = 0; first < count; first++) {
+    for (uint32_t first = 0; first < count; first++) {
         if (order[first].row == first)
             continue;
         memcpy(held, row_at(sorting, first), sorting->size);
-        for (size_t to = first, from; order[to].row != to; to = from) {
+        for (uint32_t to = first, from; order[to].row != to; to = from) {
             from = order[to].row;
             memcpy(row_at(sorting, to), from == first ? held : row_at(sorting, from), sorting->size);
             order[to].row = to;
@@ -114,9 +114,13 @@ static void arrange(const struct sorting *sorting, struct proxy *order, size_t c
 void sort_by_keys(void *rows, size_t count, size_t size, struct sort_key (*key_of)(const void *row),
                   int (*compare)(const void *, const void *))
 {
+    if (count > UINT32_MAX) {
+        qsort(rows, count, size, compare);
+        return;
+    }
     struct proxy *order = memory_resize(NULL, 2 * count, sizeof *order);
     struct sorting sorting = {rows, size, key_of, compare, order + count};
-    for (size_t row = 0; row < count; row++)
+    for (uint32_t row = 0; row < count; row++)
         order[row].row = row;
     sort_run(&sorting, order, count, 0, 0, 0);
     arrange(&sorting, order, count);

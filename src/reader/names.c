@@ -32,39 +32,57 @@ const struct tracepoint *tracepoint_like(struct recording *recording, struct tra
     return (const struct tracepoint *)bytes->data;
 }
 
-static struct string tracepoint_string(struct recording *recording, const struct event *event)
+static struct string *string_at(struct replay *replay, uint64_t id)
 {
-    struct tracepoint model = {event->serial, pool_intern(&recording->pool, event->more),
-                               (uint32_t)event->address, (uint32_t)event->size};
-    return (struct string){xpti_short_name(&recording->pool, event->data), tracepoint_like(recording, model)};
+    return &ARRAY_REACH(replay->strings, id + 1)[id];
 }
 
-/* Ids count up from 1, so none is larger than the number of bytes that define them. */
-static bool define(struct replay *replay, const struct event *event, uint64_t id_limit,
-                   function_names *functions)
+static void define_tracepoint(struct replay *replay, const struct event *event)
 {
-    const struct text *text = NULL;
-    if (event->value > id_limit || event->domain > id_limit)
-        return false;
-    if (event->type == REC_COMMAND)
-        take_command(replay, event->data);
-    else if (event->type == REC_FUNCTION)
+    struct recording *recording = replay->recording;
+    struct tracepoint model = {event->serial, pool_intern(&recording->pool, event->more),
+                               (uint32_t)event->address, (uint32_t)event->size};
+    string_at(replay, event->value)->text = xpti_short_name(&recording->pool, event->data);
+    ARRAY_REACH(replay->tracepoints, event->value + 1)[event->value] = tracepoint_like(recording, model);
+}
+
+static void define(struct replay *replay, const struct event *event, function_names *functions)
+{
+    struct pool *pool = &replay->recording->pool;
+    switch (event->type) {
+    case REC_DOMAIN:
+        ARRAY_REACH(replay->domains, event->value + 1)[event->value] = pool_intern(pool, event->data);
+        break;
+    case REC_STRING:
+        string_at(replay, event->value)->text = pool_intern(pool, event->data);
+        break;
+    case REC_FUNCTION:
         *ARRAY_ADD(*functions) =
             (struct function_name){event->value, symbols_function(symbols_of(replay->recording), event)};
-    else if (event->type == REC_TRACEPOINT)
-        ARRAY_REACH(replay->strings, event->value + 1)
-    [event->value] = tracepoint_string(replay->recording, event);
-    else if (event->type == REC_XPTI_STOP) replay->xpti_stop = event->at;
-    else if (event->type == REC_OVERLAPPING_DOMAIN)
+        break;
+    case REC_COMMAND:
+        take_command(replay, event->data);
+        break;
+    case REC_TRACEPOINT:
+        define_tracepoint(replay, event);
+        break;
+    case REC_OVERLAPPING_DOMAIN:
         ARRAY_REACH(replay->overlapping, event->domain + 1)[event->domain] = true;
-    else if (event->type == REC_STRING || event->type == REC_DOMAIN) text =
-        pool_intern(&replay->recording->pool, event->data);
+        break;
+    case REC_XPTI_STOP:
+        replay->xpti_stop = event->at;
+        break;
+    default:
+        break;
+    }
+}
 
-    if (text && event->type == REC_DOMAIN)
-        ARRAY_REACH(replay->domains, event->value + 1)[event->value] = text;
-    else if (text)
-        ARRAY_REACH(replay->strings, event->value + 1)[event->value].text = text;
-    return true;
+/* Ids count up from 1, so one that is far beyond the names so far, or the bytes of the file, is damage. */
+static uint64_t id_limit(const struct replay *replay, size_t functions, size_t chunk_size)
+{
+    enum { SHORTEST_NAME = 4, MOST_LOST = 1 << 20 };
+    uint64_t known = replay->strings.count + replay->domains.count + functions;
+    return MIN(replay->index.data_end / SHORTEST_NAME, known + MOST_LOST) + chunk_size / SHORTEST_NAME;
 }
 
 void names_load(struct replay *replay)
@@ -75,23 +93,23 @@ void names_load(struct replay *replay)
         if (header_of(located)->thread != NAMES_THREAD)
             break;
         size_t size = index_read(&replay->index, located, &buffer);
-        uint64_t id_limit = MIN(replay->index.data_end / 4,
-                                replay->strings.count + replay->domains.count + functions.count + (1 << 20));
+        uint64_t limit = id_limit(replay, functions.count, size), delta;
         struct event event;
-        uint64_t delta;
-        for (const unsigned char *at = buffer, *next; at < buffer + size; at = next)
-            if (!(next = record_get(at, buffer + size, &event, &delta)) ||
-                !define(replay, &event, id_limit + size / 4, &functions)) {
+        for (const unsigned char *at = buffer, *next; at < buffer + size; at = next) {
+            next = record_get(at, buffer + size, &event, &delta);
+            if (!next || event.value > limit || event.domain > limit) {
                 index_damage(&replay->index, located->offset + sizeof(struct chunk) + (size_t)(at - buffer),
                              "a name is malformed");
                 break;
             }
+            define(replay, &event, &functions);
+        }
     }
     free(buffer);
     if (functions.count)
         symbols_resolve(replay->recording->symbols, 1 << ORIGIN_ENTRIES, NULL, NULL);
     ARRAY_EACH (function, functions)
-        ARRAY_REACH(replay->strings, function->id + 1)[function->id].text = function->site->frames->function;
+        string_at(replay, function->id)->text = function->site->frames->function;
     free(functions.items);
 }
 
@@ -112,7 +130,7 @@ const struct text *domain_text(const struct replay *replay, uint64_t id)
 
 const struct tracepoint *string_tracepoint(const struct replay *replay, uint64_t id)
 {
-    return id < replay->strings.count ? replay->strings.items[id].tracepoint : NULL;
+    return id < replay->tracepoints.count ? replay->tracepoints.items[id] : NULL;
 }
 
 static bool is_label(const void *item, const void *model)
@@ -122,16 +140,24 @@ static bool is_label(const void *item, const void *model)
            a->tracepoint == b->tracepoint;
 }
 
+static void **label_slot(struct recording *recording, const struct label *model)
+{
+    void **first = model->name->length ? pool_note(model->name) : NULL;
+    if (first && (!*first || is_label(*first, model)))
+        return first;
+    uint64_t key[] = {(uintptr_t)model->domain + model->kind, (uintptr_t)model->name,
+                      (uintptr_t)model->detail, (uintptr_t)model->tracepoint};
+    return set_slot(&recording->labels.later, hash_words(key, COUNT_OF(key)), model, is_label);
+}
+
 const struct label *label_like(struct recording *recording, const struct filter *filter,
                                const struct label *model)
 {
-    uint64_t key[] = {(uintptr_t)model->domain + model->kind, (uintptr_t)model->name,
-                      (uintptr_t)model->detail, (uintptr_t)model->tracepoint};
-    void **slot = set_slot(&recording->labels, hash_words(key, COUNT_OF(key)), model, is_label);
+    void **slot = label_slot(recording, model);
     if (!*slot) {
         struct label *label = *slot = pool_get(&recording->pool, sizeof *label);
         *label = *model;
-        label->index = (uint32_t)recording->labels.count - 1;
+        label->index = (uint32_t)recording->labels.count++;
         label->shown = !filter->domains || globs_choose(filter->domains, *label->domain);
         label->chosen = !filter->task || glob_matches(text_of(filter->task), *label->name);
     }

@@ -28,6 +28,7 @@ static void read_process(struct replay *replay, const struct file_facts *facts)
     code_free(&replay->code);
     free(replay->timeline.segments.items);
     free(replay->strings.items);
+    free(replay->tracepoints.items);
     free(replay->domains.items);
     free(replay->stacks.items);
     pool_clear(&replay->scratch);

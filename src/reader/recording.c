@@ -322,7 +322,7 @@ void recording_close(struct recording *recording)
     free(recording->facts.items);
     free(recording->paths.items);
     free(recording->problems.messages.items);
-    set_clear(&recording->labels);
+    set_clear(&recording->labels.later);
     map_clear(&recording->path_ids);
     pool_clear(&recording->pool);
 }

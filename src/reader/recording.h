@@ -43,7 +43,10 @@ struct recording {
     ARRAY(struct file_facts) facts; /* for each file */
     bool one_rank;                  /* it has only the files of one rank of this host */
     struct pool pool;
-    struct set labels;
+    struct {
+        size_t count;
+        struct set later; /* the first label of a name is its note in the pool, and the others are here */
+    } labels;
     struct map path_ids;
     ARRAY(struct path) paths;
     struct problems problems;

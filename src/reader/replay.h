@@ -28,7 +28,6 @@ struct stack {
 
 struct string {
     const struct text *text;
-    const struct tracepoint *tracepoint; /* or NULL */
     /* The label of the latest task with this name, and the id of its domain. */
     const struct label *label;
     uint64_t domain;
@@ -45,6 +44,7 @@ struct replay {
     struct index index;
     struct timeline timeline;
     ARRAY(struct string) strings;
+    ARRAY(const struct tracepoint *) tracepoints; /* by string, or NULL */
     ARRAY(const struct text *) domains;
     uint64_t xpti_stop;      /* in ticks, or 0 */
     ARRAY(bool) overlapping; /* by domain: its XPTI spans do not nest */

@@ -45,7 +45,7 @@ static ALWAYS_INLINE const struct label *task_label(struct replay *replay, uint6
                   *string = likely(name < replay->strings.count) ? &replay->strings.items[name] : &spare;
     if (unlikely(!string->label || string->domain != domain)) {
         string->label = label_at(replay, KIND_TASK, domain_text(replay, domain), string_text(replay, name),
-                                 NULL, string->tracepoint);
+                                 NULL, string_tracepoint(replay, name));
         string->domain = domain;
     }
     return string->label;

@@ -10,12 +10,11 @@ static void disown(struct extent **owners, const struct extent *extent)
         owners[at] = NULL;
 }
 
-static void finds_the_first_extent_in_a_range(void **state)
+TEST(finds_the_first_extent_in_a_range)
 {
     static struct extent *owners[SPACE + LONGEST];
     struct extents extents = {0};
     unsigned seed = 1;
-    (void)state;
     for (int step = 0; step < STEPS; step++) {
         uint64_t start = (uint64_t)rand_r(&seed) % SPACE, end = start + (uint64_t)rand_r(&seed) % LONGEST;
         struct extent *first = NULL;
