@@ -38,16 +38,32 @@ static ALWAYS_INLINE unsigned octave_of(uint64_t value, unsigned *step)
     return octave;
 }
 
-static ALWAYS_INLINE void durations_add(struct durations *durations, uint64_t value)
+static ALWAYS_INLINE void durations_note(struct durations *durations, uint64_t value)
+{
+    durations->count++;
+    if (unlikely(value < durations->min))
+        durations->min = value;
+    if (unlikely(value > durations->max))
+        durations->max = value;
+}
+
+/* Fails, and changes nothing, where it would take memory or there are few values. */
+static ALWAYS_INLINE bool durations_add_quickly(struct durations *durations, uint64_t value)
 {
     unsigned step, octave = octave_of(value, &step);
-    if (likely(durations->count > EXACT_DURATIONS && durations->octaves[octave]))
-        durations->octaves[octave][step]++;
-    else
-        durations_add_slowly(durations, value);
-    durations->count++;
-    durations->min = MIN(durations->min, value);
-    durations->max = MAX(durations->max, value);
+    if (unlikely(durations->count <= EXACT_DURATIONS || !durations->octaves[octave]))
+        return false;
+    durations->octaves[octave][step]++;
+    durations_note(durations, value);
+    return true;
+}
+
+static ALWAYS_INLINE void durations_add(struct durations *durations, uint64_t value)
+{
+    if (durations_add_quickly(durations, value))
+        return;
+    durations_add_slowly(durations, value);
+    durations_note(durations, value);
 }
 
 /* Steps through the values in order: each call gives one, and how many spans it stands for. `*place` starts

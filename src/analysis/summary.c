@@ -46,13 +46,12 @@ static ALWAYS_INLINE struct thread_row *thread_of(struct summary *summary, const
     return &summary->threads.items[track->index];
 }
 
-static ALWAYS_INLINE void add_span(struct totals *totals, const struct span *span, uint64_t total,
-                                   uint64_t self)
+static ALWAYS_INLINE void add_span(struct totals *totals, const struct span *span, uint64_t total)
 {
     totals->count++;
     totals->unfinished += span->unfinished;
     totals->total += total;
-    totals->self += self;
+    totals->self += span_self(span);
 }
 
 /* A region that the window clips keeps its imbalance, since libomp does not say when the threads waited. */
@@ -62,7 +61,7 @@ static void take_frame(struct summary *summary, const struct span *span, const s
     if (!openmp_parse_frame(span->domain, &place) || !text_equal(place.construct, TEXT("parallel")))
         return;
     struct openmp_row *row = map_get(&summary->regions, &span->label);
-    uint64_t duration = (uint64_t)(span->end - span->begin);
+    uint64_t duration = span_duration(span);
     row->threads = place.threads;
     row->count++;
     row->total += duration;
@@ -75,40 +74,58 @@ static void take_frame(struct summary *summary, const struct span *span, const s
     row->schedules |= region->schedules;
 }
 
-static NOINLINE void take_other_span(struct summary *summary, const struct span *span,
-                                     const struct track *track)
+static void add_task(struct summary *summary, const struct span *span, struct thread_row *thread)
 {
-    struct thread_row *thread = track ? thread_of(summary, track) : NULL;
-    if (span->kind == KIND_WAIT && thread)
-        thread->waiting += (uint64_t)(span->end - span->begin);
+    if (span->label->kind == KIND_TASK || !(span->in_wait || span->label->kind == KIND_WAIT)) {
+        thread->tasks++;
+        thread->busy += span_self(span);
+    } else if (!span->in_wait) {
+        thread->waiting += span_duration(span);
+    }
+    if (summary->nested)
+        add_span(&ARRAY_REACH(summary->paths, span->path + 1)[span->path], span, span_duration(span));
+}
+
+static ALWAYS_INLINE bool has_met(const struct summary *summary, uint32_t label)
+{
+    return label < summary->met_in.count && summary->met_in.items[label] == summary->processes.count;
+}
+
+static NOINLINE void take_any_span(struct summary *summary, const struct span *span, const struct track *track)
+{
+    const struct label *label = span->label;
+    struct span_row *row =
+        has_met(summary, label->index) ? &summary->spans.items[label->index] : meet_label(summary, label);
+    add_span(&row->totals, span, span->recursive ? 0 : span_duration(span));
+    if (!span->unfinished)
+        durations_add(&row->durations, span_duration(span));
+    if (span->kind == KIND_TASK)
+        add_task(summary, span, thread_of(summary, track));
+    else if (span->kind == KIND_WAIT && track)
+        thread_of(summary, track)->waiting += span_duration(span);
     else if (span->kind == KIND_FRAME)
         take_frame(summary, span, track);
 }
 
+/* The fast path, which calls nothing: a plain task of a label and a thread that have had many. */
 static void take_span(void *context, const struct span *span, const struct track *track)
 {
     struct summary *summary = context;
-    uint64_t duration = (uint64_t)(span->end - span->begin), self = span_self(span);
-    uint32_t index = span->label->index;
-    struct span_row *row = likely(index < summary->met_in.count && summary->met_in.items[index] == summary->processes.count)
-                               ? &summary->spans.items[index]
-                               : meet_label(summary, span->label);
-    add_span(&row->totals, span, span->recursive ? 0 : duration, self);
-    if (likely(!span->unfinished))
-        durations_add(&row->durations, duration);
-    if (unlikely(span->kind != KIND_TASK)) {
-        take_other_span(summary, span, track);
+    uint32_t label = span->label->index;
+    uint64_t duration = span_duration(span), self = span_self(span);
+    if (unlikely(span->label->kind != KIND_TASK || span->unfinished || span->recursive || summary->nested ||
+                 !has_met(summary, label) || track->index >= summary->threads.count ||
+                 !durations_add_quickly(&summary->spans.items[label].durations, duration))) {
+        take_any_span(summary, span, track);
         return;
     }
-    struct thread_row *thread = thread_of(summary, track);
-    if (likely(span->label->kind == KIND_TASK) || !(span->in_wait || span->label->kind == KIND_WAIT)) {
-        thread->tasks++;
-        thread->busy += self;
-    } else if (!span->in_wait) {
-        thread->waiting += duration;
-    }
-    if (unlikely(summary->nested))
-        add_span(&ARRAY_REACH(summary->paths, span->path + 1)[span->path], span, duration, self);
+    struct totals *totals = &summary->spans.items[label].totals;
+    struct thread_row *thread = &summary->threads.items[track->index];
+    totals->count++;
+    totals->total += duration;
+    totals->self += self;
+    thread->tasks++;
+    thread->busy += self;
 }
 
 static void take_entry(void *context, const struct entry *entry, const struct track *track)

@@ -44,10 +44,15 @@ struct track {
     struct openmp_region openmp; /* for the visitor of a parallel region's end */
 };
 
+static inline uint64_t span_duration(const struct span *span)
+{
+    return (uint64_t)(span->end - span->begin);
+}
+
 /* A span's time without the tasks directly inside it. */
 static inline uint64_t span_self(const struct span *span)
 {
-    uint64_t duration = (uint64_t)(span->end - span->begin);
+    uint64_t duration = span_duration(span);
     return duration - MIN(duration, (uint64_t)span->children);
 }
 

@@ -25,8 +25,10 @@ const struct segment *timeline_segment(const struct timeline *timeline, uint64_t
 int64_t timeline_time(const struct timeline *timeline, uint64_t ticks);
 int64_t timeline_time_of_ns(const struct timeline *timeline, uint64_t ns);
 
-/* For ticks within the segment's reach. */
+/* For ticks within the segment's reach. The rate's whole part and its fraction are multiplied apart, since
+ * shifting two words is slow on some processors. */
 static ALWAYS_INLINE int64_t segment_time(const struct segment *segment, uint64_t ticks)
 {
-    return segment->time + (int64_t)((unsigned __int128)(ticks - segment->ticks) * segment->rate >> 32);
+    uint64_t since = ticks - segment->ticks, whole = segment->rate >> 32, fraction = segment->rate << 32;
+    return segment->time + (int64_t)(since * whole + (uint64_t)((unsigned __int128)since * fraction >> 64));
 }
