@@ -4,11 +4,11 @@ import random
 import shutil
 
 import pytest
-from forge import Process, check
+from forge import UNSAMPLED, Process, check
 from support import compile_program, export, ittprof, report
 
 IDS, METADATA, VALUES, SYNC, BY_ID, OVERLAPPED = (1 << bit for bit in range(6))
-GENERAL = 1
+GENERAL, CHUNK_SYNC = 1, 4
 
 
 def record(out, seed, kinds, sampling="--no-sample"):
@@ -44,6 +44,8 @@ def test_skipping_changes_nothing(out, seed, kinds):
     whole = changed_copy(out, "whole", lambda data, at: set_flags(data, at, data[at + 52] | GENERAL))
     commands = [["report", "--json", "--tree"], ["report", "--json", "--by", "key"]]
     commands += [["export", "-o", "-", "-f", name] for name in ["json", "csv"]]
+    if kinds & SYNC:
+        commands += [["report", "--json", *more] for more in [["--task", "a"], ["--domains", "app"]]]
     for _ in range(10):
         length = chance.choice([50, 3000])
         first = chance.randrange(len(moments) - length)
@@ -67,6 +69,28 @@ def test_chunks_with_ids_metadata_and_counters_are_not_read(out, options):
         return ittprof("report", spoilt, *options, *window, check=False).stdout.count("checksum is wrong")
 
     assert 0 < chunks_read("--from", middle, "--to", middle) < chunks_read() / 2
+
+
+@pytest.mark.parametrize("last, counts", [("sample", (1, 1)), ("call", (0, 0))])
+def test_a_wait_lasts_into_the_window_from_a_skimmed_chunk(out, last, counts):
+    """A wait without an end counts only if its thread made no call after it."""
+    process = Process()
+    process.add(95, address=16)
+    process.sample(UNSAMPLED, 1) if last == "sample" else process.add(53, name=process.string("marker"))
+    ticks, process.tid = process.now, 11
+    process.now += 10**9
+    process.begin("late")
+
+    def seal(data, at):
+        if data[at + 12] == 10:
+            records = bytes(data[at + 80 :][: int.from_bytes(data[at + 48 : at + 52], "little")])
+            data[at + 64 : at + 76] = ticks.to_bytes(8, "little") + check(records)
+            set_flags(data, at, CHUNK_SYNC)
+
+    summary = report(changed_copy(process.write(out), "sealed", seal), "--from", "0.5s")
+    waits = [row for row in summary["tasks"] if row["kind"] == "wait"]
+    assert (len(waits), sum(row["unfinished"] for row in waits)) == counts
+    assert summary["tasks"] == report(out, "--from", "0.5s")["tasks"]
 
 
 @pytest.mark.parametrize(

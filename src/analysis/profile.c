@@ -67,7 +67,8 @@ static uint32_t *find_first_uses(const struct recording *recording)
 
 struct task_function {
     struct {
-        uint32_t task, place;
+        const struct label *label;
+        uint64_t place;
     } key;
     long double weight;
 };
@@ -94,7 +95,8 @@ task_codes context_tasks(const struct context *context, const struct recording *
     const struct path *paths = recording->paths.items;
     task_codes tasks = {0};
     struct map functions = MAP_OF(struct task_function);
-    uint32_t *firsts = find_first_uses(recording), *places = memory_get(recording->labels.count * sizeof *places);
+    uint32_t *firsts = find_first_uses(recording),
+             *places = memory_get(recording->labels.count * sizeof *places);
     ARRAY_EACH (stack, context->stacks) {
         if (!stack->key.path)
             continue;
@@ -103,14 +105,15 @@ task_codes context_tasks(const struct context *context, const struct recording *
             struct task_code *task = task_of(&tasks, places, label);
             task->weight.total += stack->weight;
             task->weight.self += label == paths[stack->key.path].label ? stack->weight : 0;
-            struct task_function key = {
-                {places[label->index] - 1, context->tree.paths.nodes.items[stack->key.node].item}};
+            struct task_function key = {{label, context->tree.paths.nodes.items[stack->key.node].item}};
             ((struct task_function *)map_get(&functions, &key))->weight += stack->weight;
         }
     }
-    MAP_EACH (struct task_function, each, &functions)
-        *ARRAY_ADD(tasks.items[each->key.task].functions) =
+    MAP_EACH (struct task_function, each, &functions) {
+        struct task_code *task = task_of(&tasks, places, each->key.label);
+        *ARRAY_ADD(task->functions) =
             (struct place_row){&context->places.items[each->key.place], {each->weight}};
+    }
     ARRAY_EACH (task, tasks)
         ARRAY_SORT(task->functions, compare_places);
     ARRAY_SORT(tasks, compare_tasks);

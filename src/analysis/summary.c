@@ -91,7 +91,8 @@ static ALWAYS_INLINE bool has_met(const struct summary *summary, uint32_t label)
     return label < summary->met_in.count && summary->met_in.items[label] == summary->processes.count;
 }
 
-static NOINLINE void take_any_span(struct summary *summary, const struct span *span, const struct track *track)
+static NOINLINE void take_any_span(struct summary *summary, const struct span *span,
+                                   const struct track *track)
 {
     const struct label *label = span->label;
     struct span_row *row =

@@ -21,6 +21,12 @@ static ALWAYS_INLINE enum action record_action(uint8_t type)
     return (enum action)actions[type];
 }
 
+static ALWAYS_INLINE bool record_is_sync(uint8_t type)
+{
+    enum action action = record_action(type);
+    return action == DO_PREPARE || action == DO_CANCEL || action == DO_ACQUIRE || action == DO_RELEASE;
+}
+
 /* `outer` tells that no task which began in the chunk is open. */
 static ALWAYS_INLINE uint8_t record_reach(const struct event *event, bool outer)
 {
@@ -28,6 +34,8 @@ static ALWAYS_INLINE uint8_t record_reach(const struct event *event, bool outer)
         return CHUNK_GENERAL;
     if (event->type == REC_NODES)
         return CHUNK_NODES;
+    if (record_is_sync(event->type))
+        return CHUNK_SYNC;
     switch (record_action(event->type)) {
     case DO_PUSH:
         return record_opens_task(event) ? CHUNK_IDS : CHUNK_GENERAL;
@@ -39,11 +47,6 @@ static ALWAYS_INLINE uint8_t record_reach(const struct event *event, bool outer)
         return event->variant == VALUE_TEXT ? CHUNK_UNCOUNTED : CHUNK_IDS | CHUNK_METADATA_BY_ID;
     case DO_RELATION: /* a child may take its group's name */
         return event->variant == RELATION_CHILD_OF ? CHUNK_GENERAL : 0;
-    case DO_PREPARE:
-    case DO_CANCEL:
-    case DO_ACQUIRE:
-    case DO_RELEASE:
-        return CHUNK_SYNC;
     case DO_COUNTER:
     case DO_HISTOGRAM:
     case DO_NOTE:

@@ -36,8 +36,8 @@ const unsigned char *record_get(const unsigned char *at, const unsigned char *en
         return NULL;
     uint64_t mask;
     at = varint_get(at, &mask);
-    if (at > end || (mask & 1 && !(at = blob_get(at, end, &event->data))) ||
-        (mask & 2 && !(at = blob_get(at, end, &event->more))))
+    if (at > end || (mask & MASK_DATA && !(at = blob_get(at, end, &event->data))) ||
+        (mask & MASK_MORE && !(at = blob_get(at, end, &event->more))))
         return NULL;
     for (mask >>= 2; mask && at <= end; mask &= mask - 1) {
         size_t field = (size_t)__builtin_ctzll(mask);

@@ -14,6 +14,9 @@
 
 enum { GENERAL_TAG = 0x10, RECORD_SLACK = 16, VARINT_ROOM = 9 };
 
+/* Some bits of a general record's mask. Those after the first two follow EVENT_FIELDS. */
+enum { MASK_DATA = 1, MASK_MORE = 2, MASK_ADDRESS = 1 << 4, MASK_VALUE = 1 << 5, MASK_SIZE = 1 << 14 };
+
 static ALWAYS_INLINE uint64_t load_word(const unsigned char *at)
 {
     uint64_t word;
@@ -102,7 +105,8 @@ static ALWAYS_INLINE unsigned char *blob_put(unsigned char *at, struct text blob
 static ALWAYS_INLINE size_t record_put_general(unsigned char *start, const struct event *event,
                                                uint64_t delta, bool fixed)
 {
-    uint64_t mask = (event->data.length ? 1U : 0) | (event->more.length ? 2U : 0), bit = 2;
+    uint64_t mask = (event->data.length ? MASK_DATA : 0U) | (event->more.length ? MASK_MORE : 0U),
+             bit = MASK_MORE;
 #define X(field) \
     mask |= (bit <<= 1, (fixed && !__builtin_constant_p(event->field)) || event->field ? bit : 0);
     EVENT_FIELDS(X)
@@ -110,7 +114,7 @@ static ALWAYS_INLINE size_t record_put_general(unsigned char *start, const struc
     unsigned char *at = start + store_word(start, GENERAL_TAG | (unsigned)event->type << 8, 2);
     at = varint_put(varint_put(at, delta), mask);
     at = blob_put(blob_put(at, event->data), event->more);
-    bit = 2;
+    bit = MASK_MORE;
 #define X(field) at = mask & (bit <<= 1) ? varint_put(at, event->field) : at;
     EVENT_FIELDS(X)
 #undef X
@@ -142,6 +146,40 @@ static ALWAYS_INLINE struct compact record_get_compact(const unsigned char *at)
     if (word & 8)
         return (struct compact){8, word >> 4 & 1023, word >> 14 & 0x3fffff, true, word >> 36};
     return (struct compact){0};
+}
+
+/* What a reader that passes over most records needs of each. */
+struct glance {
+    uint8_t type;
+    uint64_t delta;
+    uint64_t address; /* if that is its only field, as in a sync call; or 0 */
+};
+
+/* As record_get(), and accepts the same records. */
+static ALWAYS_INLINE const unsigned char *record_pass(const unsigned char *at, const unsigned char *end,
+                                                      struct glance *glance)
+{
+    struct compact compact = record_get_compact(at);
+    if (compact.size) {
+        *glance = (struct glance){compact.begins ? REC_TASK_BEGIN : REC_TASK_END, compact.delta};
+        return compact.size <= end - at ? at + compact.size : NULL;
+    }
+    uint64_t mask, value;
+    *glance = (struct glance){at[1]};
+    if (*at != GENERAL_TAG || (at = varint_get(at + 2, &glance->delta)) >= end ||
+        (at = varint_get(at, &mask)) > end)
+        return NULL;
+    if (mask == MASK_ADDRESS)
+        return (at = varint_get(at, &glance->address)) <= end ? at : NULL;
+    for (; mask && at <= end; mask &= mask - 1) {
+        at = varint_get(at, &value);
+        if (mask & (MASK_DATA | MASK_MORE)) {
+            if (at > end || value > (size_t)(end - at))
+                return NULL;
+            at += value;
+        }
+    }
+    return at <= end ? at : NULL;
 }
 
 /* Decodes a record of any form and returns the next, or NULL if it is malformed or runs past `end`. */

@@ -39,7 +39,10 @@ void pairing_start(struct pairing *pairing)
 
 static struct open_span **bucket_of(const struct pairing *pairing, const struct span_key *key)
 {
-    return &pairing->buckets[hash_words(key, sizeof *key / sizeof(uint64_t)) & (pairing->capacity - 1)];
+    /* Kinds are small, and scopes are aligned. Most ids, such as addresses, have only one word. */
+    uint64_t words[] = {(uintptr_t)key->scope + key->kind, key->id.d1, key->id.d2, key->id.d3};
+    uint64_t hash = key->id.d2 | key->id.d3 ? hash_words(words, COUNT_OF(words)) : hash_words(words, 2);
+    return &pairing->buckets[hash & (pairing->capacity - 1)];
 }
 
 static void chain(struct open_span **bucket, struct open_span *open)
@@ -83,10 +86,11 @@ static bool make_room(struct pairing *pairing)
 /* The newest with that key, preferring one of this thread among the first few. */
 static struct open_span *find(const struct pairing *pairing, const struct span_key *key, uint32_t tid)
 {
+    enum { MOST_OTHERS = 1024 };
     struct open_span *newest = NULL;
     int others = 0;
-    for (struct open_span *open = pairing->count ? *bucket_of(pairing, key) : NULL; open && others < 1024;
-         open = open->next) {
+    for (struct open_span *open = pairing->count ? *bucket_of(pairing, key) : NULL;
+         open && others < MOST_OTHERS; open = open->next) {
         if (memcmp(&open->key, key, sizeof *key) != 0)
             continue;
         if (open->span.tid == tid)

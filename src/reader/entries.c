@@ -321,6 +321,20 @@ void entries_take(struct replay *replay, struct stack *thread, struct stack **cu
         pairing_release(entry.closed);
 }
 
+void entries_take_early_sync(struct replay *replay, struct stack *thread, const struct glance *call,
+                             int64_t time)
+{
+    struct event event = {call->type, .address = call->address};
+    struct entry entry = {
+        &event, time, .pid = thread->pid, .tid = thread->track.tid, .domain = &no_text, .name = &no_text};
+    replay->calling = thread;
+    pairing_feed(&replay->pairing, &thread->pairing, &entry);
+    if (entry.opened)
+        entry.opened->selected = thread->shown;
+    if (entry.closed)
+        pairing_release(entry.closed);
+}
+
 void stack_abandon(struct replay *replay, struct stack *stack, int64_t time)
 {
     for (struct span *task; (task = stack_top(stack));) {

@@ -296,10 +296,10 @@ void heap_take(struct replay *replay, struct stack *writer, struct stack *curren
     }
 }
 
-/* The masks of the two records that come in millions: bits 4, 5 and 14 are `address`, `value` and `size`. */
+/* The masks of the two records that come in millions. */
 enum {
-    PLAIN_RELEASE = 1 << 4,
-    PLAIN_BLOCK = PLAIN_RELEASE | 1 << 5 | 1 << 14,
+    PLAIN_RELEASE = MASK_ADDRESS,
+    PLAIN_BLOCK = MASK_ADDRESS | MASK_VALUE | MASK_SIZE,
     LONGEST_PLAIN = 2 + 5 * VARINT_ROOM
 };
 

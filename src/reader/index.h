@@ -3,9 +3,12 @@
 
 #include "reader/recording.h"
 
+/* Which records of a chunk matter to a reader with a window, besides its nodes. */
+enum chunk_use { USE_ALL, USE_SYNC_CALLS, USE_NOTHING };
+
 struct located_chunk {
     uint64_t offset;
-    bool skippable; /* for the replay to set */
+    enum chunk_use use; /* for the replay to set */
     _Alignas(8) unsigned char bytes[sizeof(struct chunk)];
 };
 

@@ -30,23 +30,23 @@ static bool is_of_variable(const struct event *event)
     return (event->type == REC_TOUCH || event->type == REC_DATA_SAMPLE) && event->variant & DATA_STATIC;
 }
 
+static bool tells_of_code(uint8_t type, const unsigned char *at, const unsigned char *end)
+{
+    struct event event;
+    if (type == REC_TOUCH || type == REC_DATA_SAMPLE)
+        return record_get(at, end, &event, &(uint64_t){0}) && is_of_variable(&event);
+    return type == REC_MAPPING || type == REC_NODES || type == REC_FUNCTION;
+}
+
 static void scan_chunk(struct scan *scan, const struct located_chunk *located)
 {
     size_t size = index_read(&scan->index, located, &scan->buffer);
-    uint64_t ticks = header_of(located)->first, delta;
-    struct event event;
-    for (const unsigned char *at = scan->buffer, *end = at + size, *next; at < end; at = next) {
-        struct compact task = record_get_compact(at);
-        if (task.size) {
-            ticks += task.delta;
-            next = at + task.size;
-            continue;
-        }
-        if (!(next = record_get(at, end, &event, &delta)))
-            break;
-        ticks += delta;
-        if (event.type != REC_MAPPING && event.type != REC_NODES && event.type != REC_FUNCTION &&
-            !is_of_variable(&event))
+    uint64_t ticks = header_of(located)->first;
+    struct glance glance;
+    for (const unsigned char *at = scan->buffer, *end = at + size, *next;
+         at < end && (next = record_pass(at, end, &glance)); at = next) {
+        ticks += glance.delta;
+        if (!tells_of_code(glance.type, at, end))
             continue;
         size_t length = (size_t)(next - at);
         struct finding found = {ticks, scan->findings.count, length,

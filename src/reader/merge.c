@@ -1,5 +1,6 @@
 /* Walks the chunks of all threads of a process at once. A thread runs until its next record concerns other
  * threads and one of them has an earlier record waiting. Only threads that are under way hold a buffer. */
+#include "format/reach.h"
 #include "format/record.h"
 #include "reader/blocks.h"
 #include "reader/tasks.h"
@@ -13,8 +14,10 @@ struct cursor {
     const unsigned char *at, *end;
     uint64_t ticks; /* of the last record */
     int64_t time;
+    const struct segment *segment; /* of the timeline, as a guess for the next record */
     struct stack *thread, *current;
-    const struct chunk *skimmed; /* the buffer's, if only its nodes are read before it is skipped */
+    const struct located_chunk *skimmed; /* the buffer's, if only some of its records are taken */
+    uint64_t last_call;                  /* the ticks of the last call that was passed over in that */
 };
 
 struct waiting {
@@ -36,9 +39,9 @@ static void sift_down(heap *queue, size_t place)
     items[place] = moving;
 }
 
-static void advance(struct replay *replay, struct cursor *cursor, uint64_t ticks)
+static ALWAYS_INLINE void advance(struct replay *replay, struct cursor *cursor, uint64_t ticks)
 {
-    int64_t time = timeline_time(&replay->timeline, ticks);
+    int64_t time = timeline_time_near(&replay->timeline, &cursor->segment, ticks);
     cursor->ticks = ticks;
     cursor->time = MAX(cursor->time, time);
 }
@@ -51,9 +54,12 @@ static void lose_track(struct replay *replay, struct cursor *cursor)
     cursor->at = cursor->end;
 }
 
-static void skip(struct replay *replay, struct cursor *cursor, const struct chunk *chunk)
+/* Accounts for the records that were not taken. */
+static void finish_skimming(struct replay *replay, struct cursor *cursor)
 {
-    advance(replay, cursor, chunk->last);
+    const struct chunk *chunk = header_of(cursor->skimmed);
+    advance(replay, cursor, cursor->skimmed->use == USE_SYNC_CALLS ? cursor->last_call : chunk->last);
+    replay->last_time = MAX(replay->last_time, timeline_time(&replay->timeline, chunk->last));
     for (uint32_t i = 0; i < MIN(MIN(chunk->closed, chunk->used), replay->index.size); i++)
         stack_pop(replay, cursor->current, cursor->time, false);
     stack_hide(cursor->current, chunk->opened);
@@ -63,7 +69,7 @@ static bool next_chunk(struct replay *replay, struct cursor *cursor)
 {
     const struct visitor *visitor = replay->visitor;
     if (cursor->skimmed)
-        skip(replay, cursor, cursor->skimmed);
+        finish_skimming(replay, cursor);
     cursor->skimmed = NULL;
     if (cursor->next > cursor->last_chunk || (visitor->stop && *visitor->stop))
         return false;
@@ -76,10 +82,11 @@ static bool next_chunk(struct replay *replay, struct cursor *cursor)
         lose_track(replay, cursor);
     }
     cursor->sequence = chunk->sequence + 1;
-    if (located->skippable && cursor->current == cursor->thread &&
-        !window_needs(replay, cursor->thread, chunk, cursor->time)) {
-        cursor->skimmed = chunk;
-        if (!(chunk->flags & CHUNK_NODES))
+    if (located->use != USE_ALL && cursor->current == cursor->thread && !cursor->thread->cuttable &&
+        !window_needs(replay, cursor->thread, located, cursor->time)) {
+        cursor->skimmed = located;
+        cursor->last_call = chunk->first;
+        if (located->use == USE_NOTHING && !(chunk->flags & CHUNK_NODES))
             return true;
     }
     size_t size = index_read(&replay->index, located, &cursor->buffer);
@@ -95,7 +102,7 @@ static bool next_chunk(struct replay *replay, struct cursor *cursor)
 /* The reader's fast path: plain tasks, up to the first record that is anything else. */
 static ALWAYS_INLINE void run_tasks(struct replay *replay, struct cursor *cursor, bool unfiltered)
 {
-    const struct segment *segment = timeline_segment(&replay->timeline, cursor->ticks);
+    const struct segment *segment = cursor->segment;
     const unsigned char *at = cursor->at, *end = cursor->end;
     struct stack *stack = cursor->thread;
     uint64_t ticks = cursor->ticks;
@@ -106,13 +113,7 @@ static ALWAYS_INLINE void run_tasks(struct replay *replay, struct cursor *cursor
         if (unlikely(replay->task_ids.count) && !record.begins && stack->depth && stack_top(stack)->has_ids)
             break;
         ticks += record.delta;
-        int64_t now;
-        if (likely(ticks - segment->ticks < segment->reach)) {
-            now = segment_time(segment, ticks);
-        } else {
-            now = timeline_time(&replay->timeline, ticks);
-            segment = timeline_segment(&replay->timeline, ticks);
-        }
+        int64_t now = timeline_time_near(&replay->timeline, &segment, ticks);
         time = MAX(time, now);
         if (record.begins)
             stack_push(replay, stack, task_label(replay, record.domain, record.name), time, NULL, unfiltered);
@@ -122,6 +123,7 @@ static ALWAYS_INLINE void run_tasks(struct replay *replay, struct cursor *cursor
     cursor->at = at;
     cursor->ticks = ticks;
     cursor->time = time;
+    cursor->segment = segment;
 }
 
 static NOINLINE void run_plain(struct replay *replay, struct cursor *cursor)
@@ -132,16 +134,27 @@ static NOINLINE void run_plain(struct replay *replay, struct cursor *cursor)
         run_tasks(replay, cursor, true);
 }
 
-/* Passes over records up to the next nodes, or one that is malformed. */
-static void skim(struct cursor *cursor)
+/* Passes over records up to the next nodes, or one that is malformed. Takes the sync calls on the way if they
+ * matter, and stops at one that is later than `until`. */
+static NOINLINE void skim(struct replay *replay, struct cursor *cursor, uint64_t until)
 {
-    struct event event;
-    uint64_t delta;
-    for (const unsigned char *next;
-         cursor->at < cursor->end && (next = record_get(cursor->at, cursor->end, &event, &delta)) &&
-         event.type != REC_NODES;
-         cursor->at = next)
-        cursor->ticks += delta;
+    const bool takes_sync = cursor->skimmed->use == USE_SYNC_CALLS;
+    const unsigned char *at = cursor->at, *end = cursor->end, *next;
+    uint64_t ticks = cursor->ticks, last_call = cursor->last_call;
+    for (struct glance glance; at < end && (next = record_pass(at, end, &glance)) && glance.type != REC_NODES;
+         at = next) {
+        if (takes_sync && record_is_sync(glance.type)) {
+            if (ticks + glance.delta > until)
+                break;
+            advance(replay, cursor, ticks + glance.delta);
+            entries_take_early_sync(replay, cursor->thread, &glance, cursor->time);
+        }
+        ticks += glance.delta;
+        last_call = record_action(glance.type) == DO_SAMPLING ? last_call : ticks;
+    }
+    cursor->at = at;
+    cursor->ticks = ticks;
+    cursor->last_call = last_call;
 }
 
 static bool run_blocks(struct replay *replay, struct cursor *cursor, uint64_t until)
@@ -162,7 +175,7 @@ static bool run(struct replay *replay, struct cursor *cursor, uint64_t *until)
             if (!next_chunk(replay, cursor))
                 return false;
         if (cursor->skimmed)
-            skim(cursor);
+            skim(replay, cursor, *until);
         else if (*cursor->at != GENERAL_TAG && !replay->visitor->every_call &&
                  cursor->current == cursor->thread && !cursor->thread->cuttable)
             run_plain(replay, cursor);
@@ -183,8 +196,8 @@ static bool run(struct replay *replay, struct cursor *cursor, uint64_t *until)
             int64_t last_call = cursor->time;
             advance(replay, cursor, cursor->ticks + delta);
             entries_take(replay, cursor->thread, &cursor->current, &event, cursor->time);
-            if (event_info(&event)->action ==
-                DO_SAMPLING) /* a thread may be sampled in a wait that never ends */
+            /* A sample is no call: a thread may be sampled in a wait that never ends. */
+            if (event_info(&event)->action == DO_SAMPLING)
                 cursor->time = last_call;
         }
     }
@@ -196,12 +209,13 @@ static void find_name(struct replay *replay, struct cursor *cursor)
     for (const struct located_chunk *located = cursor->next; located <= cursor->last_chunk; located++) {
         size_t size =
             chunk_is_plain(header_of(located)) ? 0 : index_read(&replay->index, located, &cursor->buffer);
+        if (!size)
+            continue;
+        struct glance glance;
         struct event event;
-        uint64_t delta;
-        for (const unsigned char *at = cursor->buffer;
-             size && at < cursor->buffer + size &&
-             (at = record_get(at, cursor->buffer + size, &event, &delta));)
-            if (event_info(&event)->action == DO_THREAD_NAME)
+        for (const unsigned char *at = cursor->buffer, *end = at + size, *next;
+             at < end && (next = record_pass(at, end, &glance)); at = next)
+            if (record_action(glance.type) == DO_THREAD_NAME && record_get(at, end, &event, &glance.delta))
                 stack_name(replay, cursor->thread, &event);
     }
     free(cursor->buffer);
@@ -213,8 +227,8 @@ static struct cursor *new_cursor(struct replay *replay, struct located_chunk *fi
 {
     const struct process_header *header = &replay->index.header;
     struct cursor *cursor = pool_get(&replay->scratch, sizeof *cursor);
-    *cursor =
-        (struct cursor){first, last, .time = -TIME_LIMIT, .thread = stack_new(replay, header_of(first)->tid)};
+    *cursor = (struct cursor){first, last, .time = -TIME_LIMIT, replay->timeline.segments.items,
+                              .thread = stack_new(replay, header_of(first)->tid)};
     cursor->current = cursor->thread;
     /* A child that was forked inside a task goes on to end it. */
     cursor->thread->lenient = header->flags & PROCESS_FORKED && header_of(first)->tid == header->pid;

@@ -1,6 +1,7 @@
 /* The state of reading one process, shared by the reader's files. */
 #pragma once
 
+#include "format/record.h"
 #include "pairing/pairing.h"
 #include "reader/calls.h"
 #include "reader/code.h"
@@ -93,6 +94,9 @@ void stack_abandon(struct replay *replay, struct stack *stack, int64_t time);
 /* Handles one record of `thread`, whose tasks go to `*current`. */
 void entries_take(struct replay *replay, struct stack *thread, struct stack **current, struct event *event,
                   int64_t time);
+/* The same for a sync call before the window, with no --task. Its spans get labels only if they last. */
+void entries_take_early_sync(struct replay *replay, struct stack *thread, const struct glance *call,
+                             int64_t time);
 void entries_finish(struct replay *replay);
 
 /* merge.c */

@@ -157,11 +157,16 @@ void span_split(struct replay *replay, struct span *span, const struct stack *st
         label_at(replay, span->label->kind, span->domain, span->name, value, span->label->tracepoint);
 }
 
+static const struct label *give_label(struct replay *replay, struct span *span)
+{
+    span->name = client_span_name(replay, span);
+    return span->label = label_at(replay, span->kind, span->domain, span->name, NULL, span->tracepoint);
+}
+
 void span_open(struct replay *replay, struct span *span, const struct stack *stack)
 {
     const struct span *within = stack_top(stack);
-    span->name = client_span_name(replay, span);
-    span->label = label_at(replay, span->kind, span->domain, span->name, NULL, span->tracepoint);
+    give_label(replay, span);
     span->selected =
         (span->label->chosen || (within && within->selected)) && span->label->shown && stack->shown;
     span->announced = span->selected && !span->whole && !kind_is_loose(span->kind) &&
@@ -187,6 +192,8 @@ void span_close(struct replay *replay, struct span *span, const struct stack *st
 {
     const struct filter *filter = replay->filter;
     if (!span->selected || span->end < filter->from || span->begin > filter->to)
+        return;
+    if (!span->label && !give_label(replay, span)->shown) /* see entries_take_early_sync() */
         return;
     span->end = MIN(span->end, filter->to);
     if (!span->announced) {

@@ -54,15 +54,8 @@ void timeline_build(struct timeline *timeline, const struct index *index)
 
 const struct segment *timeline_segment(const struct timeline *timeline, uint64_t ticks)
 {
-    size_t low = 0, high = timeline->segments.count - 1;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (ticks < timeline->segments.items[middle].end)
-            high = middle;
-        else
-            low = middle + 1;
-    }
-    return &timeline->segments.items[low];
+    const struct segment *segments = timeline->segments.items;
+    return segments + LOWER_BOUND(i, timeline->segments.count - 1, segments[i].end <= ticks);
 }
 
 int64_t timeline_time(const struct timeline *timeline, uint64_t ticks)

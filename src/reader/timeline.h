@@ -32,3 +32,13 @@ static ALWAYS_INLINE int64_t segment_time(const struct segment *segment, uint64_
     uint64_t since = ticks - segment->ticks, whole = segment->rate >> 32, fraction = segment->rate << 32;
     return segment->time + (int64_t)(since * whole + (uint64_t)((unsigned __int128)since * fraction >> 64));
 }
+
+/* timeline_time() for ticks that mostly stay in the segment of the last call. */
+static ALWAYS_INLINE int64_t timeline_time_near(const struct timeline *timeline, const struct segment **last,
+                                                uint64_t ticks)
+{
+    if (likely(ticks - (*last)->ticks < (*last)->reach))
+        return segment_time(*last, ticks);
+    *last = timeline_segment(timeline, ticks);
+    return timeline_time(timeline, ticks);
+}

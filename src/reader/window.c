@@ -11,7 +11,8 @@ static bool has_metadata_by_id(const struct index *index)
 }
 
 /* A chunk after the window need not be read, nor one before it whose tasks all end before it too. Nothing
- * tells whether a wait or a hold ends in time, so before the window each sync call is read. */
+ * tells whether a wait or a hold ends in time, so the sync calls of such a chunk are still taken. With --task
+ * they need the tasks around them too. */
 void window_mark(struct replay *replay)
 {
     const struct index *index = &replay->index;
@@ -25,11 +26,12 @@ void window_mark(struct replay *replay)
         /* Its counts are bounded by its size, which is to be believed only if the file is that long. */
         bool plain =
             chunk_is_plain(chunk) && !(chunk->flags & needed) && located->offset + chunk->used < index->size;
-        bool before = plain && !(chunk->flags & CHUNK_SYNC) &&
+        bool before = plain && !(chunk->flags & CHUNK_SYNC && replay->filter->task) &&
                       timeline_time(&replay->timeline, chunk->last) < replay->filter->from;
-        located->skippable =
-            before ? chunk->opened <= ending
-                   : plain && timeline_time(&replay->timeline, chunk->first) > replay->filter->to;
+        if (before && chunk->opened <= ending)
+            located->use = chunk->flags & CHUNK_SYNC ? USE_SYNC_CALLS : USE_NOTHING;
+        else if (!before && plain && timeline_time(&replay->timeline, chunk->first) > replay->filter->to)
+            located->use = USE_NOTHING;
         ending = before ? ending - MIN(ending, chunk->opened) + chunk->closed : 0;
     }
 }
@@ -46,11 +48,12 @@ static bool reaches_back(const struct replay *replay, const struct stack *thread
     return false;
 }
 
-bool window_needs(const struct replay *replay, const struct stack *thread, const struct chunk *chunk,
-                  int64_t time)
+bool window_needs(const struct replay *replay, const struct stack *thread,
+                  const struct located_chunk *located, int64_t time)
 {
+    const struct chunk *chunk = header_of(located);
     /* Only the records tell a thread that is still waiting, and sampled, from one that has gone on. */
-    if ((chunk->flags & CHUNK_SYNC || time <= thread->pairing.last_sync) &&
+    if (located->use == USE_NOTHING && (chunk->flags & CHUNK_SYNC || time <= thread->pairing.last_sync) &&
         pairing_has_loose(&thread->pairing, replay->filter->to))
         return true;
     if (!replay->attributes)

@@ -22,8 +22,13 @@ static void assert_round_trip(const struct event *event, uint64_t delta)
 #define X(field) assert_int_equal(read.field, event->field);
     EVENT_FIELDS(X)
 #undef X
-    for (size_t cut = 1; cut < size; cut++)
+    struct glance glance;
+    assert_ptr_equal(record_pass(bytes, bytes + size, &glance), bytes + size);
+    assert_true(glance.type == event->type && glance.delta == delta);
+    for (size_t cut = 1; cut < size; cut++) {
         assert_null(record_get(bytes, bytes + cut, &read, &read_delta));
+        assert_null(record_pass(bytes, bytes + cut, &glance));
+    }
 }
 
 TEST(tasks_take_the_smallest_form)
@@ -50,6 +55,7 @@ TEST(every_field_survives)
         EVENT_FIELDS(X)
 #undef X
         assert_round_trip(&event, next_random());
+        assert_round_trip(&(struct event){REC_SYNC_PREPARE, .address = next_random()}, next_random());
     }
 }
 
