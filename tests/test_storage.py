@@ -250,6 +250,13 @@ def test_the_program_sees_and_gets_its_own_sigbus(out):
     assert (trace.result.stdout, trace.tasks) == ("caught\n", {"work": 1})
 
 
+@pytest.mark.unsanitized
+def test_a_sample_finds_the_file_truncated_beside_the_programs_own_signal_stack(out):
+    command, _ = under("record", [compile_program("own_bus.c"), f"truncate -s 0 {out}/*.events"], out)
+    result = run(command)
+    assert (result.returncode, result.stdout) == (-signal.SIGBUS, "caught\n")
+
+
 @pytest.mark.parametrize("mode", ["record", "text"])
 @pytest.mark.unsanitized
 def test_an_ignored_sigbus_stays_ignored_through_exec(mode, out):

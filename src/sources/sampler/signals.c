@@ -113,6 +113,17 @@ static void sample(void *argument)
     touch_skip(self);
 }
 
+/* The kernel takes the program's signal stack to be free once we have left it. The handler of a fault, as in
+ * a truncated recording, would start at its top, where our frame is. */
+static void sample_elsewhere(void *delivery)
+{
+    stack_t left;
+    bool disabled = signals_stack(&(stack_t){.ss_flags = SS_DISABLE}, &left) == 0;
+    sample(delivery);
+    if (disabled)
+        signals_stack(&left, NULL);
+}
+
 /* A thread that sleeps in libc can be cancelled at any instruction. That must wait until the sample has given
  * back what it shares with other threads. Returns the type of cancellation to go back to. */
 static NOINLINE int sample_uncancelled(struct sampled *self, const siginfo_t *info, const ucontext_t *context)
@@ -124,7 +135,7 @@ static NOINLINE int sample_uncancelled(struct sampled *self, const siginfo_t *in
     if ((uintptr_t)self - (uintptr_t)__builtin_frame_address(0) < SIGNAL_STACK_SIZE)
         sample(&delivery);
     else
-        call_on_stack(&delivery, sample, self);
+        call_on_stack(&delivery, sample_elsewhere, self);
     return type;
 }
 
