@@ -125,7 +125,8 @@ bool lane_renew(struct lane *lane, struct stream *stream, const struct event *ev
     if (at == 0)
         store_publish(block);
     seal(lane, CHUNK_FOLLOWED);
-    *lane = (struct lane){
-        .limit = chunk->room - RECORD_ROOM, .time = now, .chunk = chunk, .block = *block, .next = lane->next};
+    /* Not from the chunk's `room`, which a truncation of the file may have zeroed. */
+    size_t limit = block->size - at - sizeof *chunk - RECORD_ROOM;
+    *lane = (struct lane){.limit = limit, .time = now, .chunk = chunk, .block = *block, .next = lane->next};
     return true;
 }
