@@ -129,6 +129,20 @@ static NOINLINE struct item look_up(uint32_t key_id, int32_t value_id)
     return item;
 }
 
+/* Each has two places, so that two items of one event do not keep pushing each other out. */
+static struct item recall(struct listener *listener, uint32_t key, int32_t value)
+{
+    uint64_t ids = ~((uint64_t)key << 32 | (uint32_t)value); /* so an empty place has the invalid ones */
+    struct known_item *pair = &listener->known[hash_words(&ids, 1) % (COUNT_OF(listener->known) / 2) * 2];
+    if (pair[1].ids == ids)
+        return pair[1].item;
+    if (unlikely(pair[0].ids != ids)) {
+        pair[1] = pair[0];
+        pair[0] = (struct known_item){ids, look_up(key, value)};
+    }
+    return pair[0].item;
+}
+
 /* Another thread may be adding to the list, so the walk has a bound. */
 void items_gather(struct listener *listener, const struct xpti_event *event)
 {
@@ -139,17 +153,8 @@ void items_gather(struct listener *listener, const struct xpti_event *event)
     }
     size_t left = ITEM_LIMIT;
     for (const struct xpti_metadata_item *each = event ? event->metadata.first : NULL; each && left--;
-         each = each->next) {
-        uint32_t key = each->key;
-        int32_t value = each->value;
-        uint64_t ids = ~((uint64_t)key << 32 | (uint32_t)value); /* so an empty place has the invalid ones */
-        size_t place = hash_words(&ids, 1) % COUNT_OF(listener->known);
-        if (unlikely(listener->known[place].ids != ids)) {
-            listener->known[place].item = look_up(key, value);
-            listener->known[place].ids = ids;
-        }
-        add(listener, listener->known[place].item);
-    }
+         each = each->next)
+        add(listener, recall(listener, each->key, each->value));
 }
 
 static const struct item *find(const struct listener *listener, const char *key)

@@ -45,7 +45,7 @@ struct listener {
     uint32_t generation; /* of the dispatcher whose ids are in `known` */
     uint32_t depth, item_count;
     uint32_t overdraft; /* notifications since the budget was reached */
-    struct {
+    struct known_item {
         uint64_t ids; /* the dispatcher's, of a key and a value */
         struct item item;
     } known[REMEMBERED];
