@@ -6,7 +6,7 @@ import random
 import pytest
 from folded import folded
 from forge import Process
-from support import ittprof, report
+from support import export, ittprof, report
 
 MEMORY, BLOCK, RELEASE, TOUCH, NAME, DATA_SAMPLE = range(160, 166)
 MAPPED, EARLY, CONTINUES = 1, 64, 128
@@ -105,3 +105,12 @@ def test_senseless_records_harm_no_reader(out, seed):
 def test_a_recording_without_memory_says_how_to_get_it(out):
     error = ittprof("report", Process().write(out), "--metric", "leaked", status=1).stderr
     assert "has no metric 'leaked'" in error and "record --memory" in error
+
+
+def test_live_bytes_stay_with_their_process_when_two_have_one_pid(out):
+    for image, size in enumerate([100, 200]):
+        process = started()
+        process.add(BLOCK, address=PAGE, size=size, value=process.path("main"))
+        (process.write(out) / "host-10-0.events").rename(out / f"host-10-{image + 1}.events")
+    values = {(event["pid"], *event["args"].values()) for event in export(out) if event["ph"] == "C"}
+    assert values == {(10, 100), (5000000, 200)}

@@ -6,6 +6,7 @@ import random
 import resource
 import shutil
 
+import forge
 import pytest
 from support import (
     TESTS,
@@ -315,3 +316,14 @@ def test_a_recording_of_version_1_still_opens():
     assert summary["problems"]["messages"] == []
     log = ittprof("export", TESTS / "fixtures/v1", "--format", "text", "-o", "-").stdout
     assert log == (TESTS / "golden/v1.log").read_text()
+
+
+def test_the_longest_wait_is_of_all_places_with_one_name(out):
+    tracepoint, wait, end, process = 9, 183, 184, forge.Process()
+    for place, length in [(101, 5), (102, 2)]:
+        process.names += forge.record(tracepoint, 0, value=place, serial=place, data=b"wait")
+        process.add(wait, name=place, d1=place)
+        process.now += (length - 1) * 10**6
+        process.add(end, d1=place)
+    (row,) = report(process.write(out))["sync"]
+    assert (row["waits"], row["max_wait_ns"]) == (2, 5 * 10**6)

@@ -12,10 +12,10 @@ enum activity activity_of(const struct place *place)
                  {"libtbb-", SCHEDULING}, {"libc.so", AS_CALLER},  {"[vdso]", AS_CALLER}};
     if (text_equal(*place->function, TEXT("[unsampled]")) || text_equal(*place->function, TEXT("[kernel]")))
         return PATHLESS;
-    if (strncmp(place->function->data, "MPI_", 4) == 0 || strncmp(place->function->data, "PMPI_", 5) == 0)
+    if (text_starts_with(*place->function, TEXT("MPI_")) || text_starts_with(*place->function, TEXT("PMPI_")))
         return IN_MPI;
     for (size_t i = 0; i < COUNT_OF(known); i++)
-        if (strncmp(place->module->data, known[i].module, strlen(known[i].module)) == 0)
+        if (text_starts_with(*place->module, text_of(known[i].module)))
             return known[i].activity;
     return WORKING;
 }

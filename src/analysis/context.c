@@ -124,10 +124,8 @@ uint32_t builder_node(struct builder *builder, uint32_t creator, uint32_t call)
 
 void builder_free(struct builder *builder)
 {
-    void *arrays[] = {builder->placed.items, builder->pending.items, builder->site_rows.items,
-                      builder->frame_places.items};
-    for (size_t i = 0; i < COUNT_OF(arrays); i++)
-        free(arrays[i]);
+    FREE_ALL(builder->placed.items, builder->pending.items, builder->site_rows.items,
+             builder->frame_places.items);
     map_clear(&builder->places);
     free(builder);
 }

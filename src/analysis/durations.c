@@ -2,8 +2,6 @@
 
 #include "host/host.h"
 
-enum { OCTAVES = 64 - OCTAVE_BITS + 1 };
-
 static void count_value(uint64_t **octaves, uint64_t value)
 {
     unsigned step, octave = octave_of(value, &step);

@@ -3,7 +3,12 @@
 
 #include "base/base.h"
 
-enum { EXACT_DURATIONS = 128, OCTAVE_BITS = 6, OCTAVE_STEPS = 1 << OCTAVE_BITS };
+enum {
+    EXACT_DURATIONS = 128,
+    OCTAVE_BITS = 6,
+    OCTAVE_STEPS = 1 << OCTAVE_BITS,
+    OCTAVES = 64 - OCTAVE_BITS + 1
+};
 
 struct durations {
     uint64_t count;

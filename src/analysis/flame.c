@@ -180,7 +180,6 @@ static void keep_rows(struct cutter *cutter, struct map *rows, size_t limit, boo
             uint32_t call = row.key.call;
             call = row.key.leaf ? trie_child(&flame->calls, call, row.key.leaf) : call;
             *ARRAY_ADD(flame->stacks) = (struct stack_row){{row.key.path, call}, row.weight};
-
             continue;
         }
         uint32_t leaf = row.key.leaf ? row.key.leaf : flame->calls.nodes.items[row.key.call].item;
@@ -219,9 +218,7 @@ size_t flame_make(struct flame *flame, const struct flame_source *source, size_t
     }
     keep_rows(&cutter, &rows, SIZE_MAX, false);
 
-    void *arrays[] = {merged, paths, calls, cutter.function_items, cutter.weights};
-    for (size_t i = 0; i < COUNT_OF(arrays); i++)
-        free(arrays[i]);
+    FREE_ALL(merged, paths, calls, cutter.function_items, cutter.weights);
     return cutter.spent;
 }
 

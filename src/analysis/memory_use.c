@@ -32,7 +32,8 @@ static bool is_library_helper(const char *name)
         depth += (size_t)(*name == '<') - (size_t)(*name == '>' && depth);
         start = *name == ' ' && !depth ? name + 1 : start;
     }
-    return strncmp(start, "std::", 5) == 0 || strncmp(start, "__gnu_cxx::", 11) == 0;
+    return text_starts_with(text_of(start), TEXT("std::")) ||
+           text_starts_with(text_of(start), TEXT("__gnu_cxx::"));
 }
 
 static struct call_site site_of(const struct context *context, uint32_t node)
@@ -294,8 +295,6 @@ void memory_use_free(struct memory_use *use)
 {
     ARRAY_EACH (object, use->objects)
         free(object->parts.items);
-    void *arrays[] = {use->processes.items, use->sites.items, use->tasks.items, use->objects.items};
-    for (size_t i = 0; i < COUNT_OF(arrays); i++)
-        free(arrays[i]);
+    FREE_ALL(use->processes.items, use->sites.items, use->tasks.items, use->objects.items);
     context_free(&use->context);
 }

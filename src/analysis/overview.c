@@ -443,10 +443,7 @@ void overview_free(struct overview *overview)
     }
     ARRAY_EACH (series, overview->series)
         free(*series);
-    void *arrays[] = {overview->lanes.items, overview->binned.items, overview->tracks.items,
-                      overview->series.items};
     free_bins(&overview->others);
-    for (size_t i = 0; i < COUNT_OF(arrays); i++)
-        free(arrays[i]);
+    FREE_ALL(overview->lanes.items, overview->binned.items, overview->tracks.items, overview->series.items);
     map_clear(&overview->known_series);
 }

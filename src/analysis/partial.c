@@ -154,8 +154,7 @@ static void merge_durations(struct wire *wire, struct durations *durations)
     unsigned step;
     if (durations->count <= EXACT_DURATIONS) {
         few = *durations;
-        *durations = (struct durations){
-            .min = sent.min, .octaves = memory_get((octave_of(UINT64_MAX, &step) + 1) * sizeof(uint64_t *))};
+        *durations = (struct durations){.min = sent.min, .octaves = memory_get(OCTAVES * sizeof(uint64_t *))};
     }
     for (unsigned octave = octave_of(sent.min, &step); octave <= octave_of(sent.max, &step); octave++) {
         uint64_t **counts = &durations->octaves[octave];

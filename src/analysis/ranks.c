@@ -17,14 +17,15 @@ bool ranks_is_wait(struct ranks *ranks, const struct label *label)
 {
     static const char *const words[] = {"wait",     "barrier",   "mpi_",  "allreduce",
                                         "alltoall", "allgather", "bcast", "recv"};
+    enum { NOT_ASKED, IS_WORK, IS_WAIT };
     uint8_t *known = &ARRAY_REACH(ranks->waits, (size_t)label->index + 1)[label->index];
-    if (!*known) {
-        bool named = false;
+    if (*known == NOT_ASKED) {
+        *known = IS_WORK;
         for (size_t i = 0; i < COUNT_OF(words); i++)
-            named |= strcasestr(label->name->data, words[i]) != NULL;
-        *known = 1 + named;
+            if (strcasestr(label->name->data, words[i]))
+                *known = IS_WAIT;
     }
-    return *known > 1;
+    return *known == IS_WAIT;
 }
 
 static void free_parts(struct ranks *ranks, size_t first)
@@ -275,10 +276,8 @@ void ranks_finish(struct ranks *ranks)
 void ranks_free(struct ranks *ranks)
 {
     free_parts(ranks, 0);
-    void *arrays[] = {ranks->each.items, ranks->tasks.items, ranks->functions.items, ranks->parts.items,
-                      ranks->waits.items};
-    for (size_t i = 0; i < COUNT_OF(arrays); i++)
-        free(arrays[i]);
+    FREE_ALL(ranks->each.items, ranks->tasks.items, ranks->functions.items, ranks->parts.items,
+             ranks->waits.items);
     map_clear(&ranks->rows);
     map_clear(&ranks->leaves);
     fold_free(ranks->fold);

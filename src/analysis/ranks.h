@@ -67,7 +67,7 @@ struct ranks {
     ARRAY(struct rank_part) parts; /* not yet folded */
     struct rank_part *current;     /* or NULL outside any rank */
     struct map leaves;             /* of that */
-    ARRAY(uint8_t) waits; /* for each label: 0 until it is asked for, then 1 plus whether it is one */
+    ARRAY(uint8_t) waits;          /* for each label, what ranks_is_wait() has found */
     struct fold *fold;
 };
 

@@ -54,10 +54,8 @@ void fold_free(struct fold *fold)
         return;
     builder_free(fold->builder);
     context_free(&fold->context);
-    void *arrays[] = {fold->named.items, fold->activities.items, fold->nodes.items, fold->places.items,
-                      fold->listed.items};
-    for (size_t i = 0; i < COUNT_OF(arrays); i++)
-        free(arrays[i]);
+    FREE_ALL(fold->named.items, fold->activities.items, fold->nodes.items, fold->places.items,
+             fold->listed.items);
     free(fold);
 }
 

@@ -203,7 +203,7 @@ static void add_sync(struct map *objects, const struct span_row *spans)
     if (spans->label->kind == KIND_WAIT) {
         row->waits += spans->totals.count;
         row->wait += spans->totals.total;
-        row->longest_wait = spans->durations.max;
+        row->longest_wait = MAX(row->longest_wait, spans->durations.max);
     } else {
         row->holds += spans->totals.count;
         row->hold += spans->totals.total;
@@ -331,11 +331,9 @@ void summary_free(struct summary *summary)
         free(row->threads.items);
     ARRAY_EACH (row, summary->spans)
         durations_free(&row->durations);
-    void *arrays[] = {summary->processes.items, summary->spans.items, summary->sync.items,
-                      summary->openmp.items,    summary->code.items,  summary->tree.items,
-                      summary->threads.items,   summary->paths.items, summary->met_in.items};
-    for (size_t i = 0; i < COUNT_OF(arrays); i++)
-        free(arrays[i]);
+    FREE_ALL(summary->processes.items, summary->spans.items, summary->sync.items, summary->openmp.items,
+             summary->code.items, summary->tree.items, summary->threads.items, summary->paths.items,
+             summary->met_in.items);
     map_clear(&summary->regions);
     profile_free(&summary->profile);
     ranks_free(&summary->ranks);

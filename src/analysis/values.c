@@ -167,8 +167,8 @@ void values_finish(struct values *values)
 {
     MAP_EACH (struct value_row, row, &values->rows)
         *ARRAY_ADD(values->sorted[row->key.class]) = *row;
-    for (size_t class = 0; class < VALUE_CLASSES; class ++)
-        ARRAY_SORT_BY(values->sorted[class], row_key, compare_rows);
+    for (size_t i = 0; i < VALUE_CLASSES; i++)
+        ARRAY_SORT_BY(values->sorted[i], row_key, compare_rows);
 }
 
 void values_free(struct values *values)
@@ -177,6 +177,6 @@ void values_free(struct values *values)
         attributes_free(&row->context);
     map_clear(&values->rows);
     free(values->changed.items);
-    for (size_t class = 0; class < VALUE_CLASSES; class ++)
-        free(values->sorted[class].items);
+    for (size_t i = 0; i < VALUE_CLASSES; i++)
+        free(values->sorted[i].items);
 }

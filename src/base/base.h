@@ -49,6 +49,11 @@ static inline bool text_equal(struct text a, struct text b)
     return a.length == b.length && (a.length == 0 || memcmp(a.data, b.data, a.length) == 0);
 }
 
+static inline bool text_starts_with(struct text text, struct text prefix)
+{
+    return text.length >= prefix.length && memcmp(text.data, prefix.data, prefix.length) == 0;
+}
+
 /* `unit` is a power of two. */
 static inline uint64_t round_up(uint64_t value, uint64_t unit)
 {

@@ -37,6 +37,12 @@ void *memory_resize(void *memory, size_t count, size_t size)
     return checked(reallocarray(memory, MAX(count, 1), size));
 }
 
+void free_each(void *const *blocks, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        free(blocks[i]);
+}
+
 void memory_prefer_huge(void *memory, size_t size)
 {
     uintptr_t start = round_up((uintptr_t)memory, HUGE_PAGE), end = ((uintptr_t)memory + size) & -HUGE_PAGE;

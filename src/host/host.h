@@ -13,6 +13,9 @@ void say(const char *format, ...) PRINTF(1);
 #define fail(...) (say(__VA_ARGS__), false)
 
 void *memory_resize(void *memory, size_t count, size_t size);
+void free_each(void *const *blocks, size_t count);
+#define FREE_ALL(...) \
+    free_each((void *const[]){__VA_ARGS__}, sizeof((void *[]){__VA_ARGS__}) / sizeof(void *))
 /* Asks for huge pages where whole ones fit, which saves faults, and misses of the TLB. */
 void memory_prefer_huge(void *memory, size_t size);
 #define HUGE_PAGE (2 * MIB)

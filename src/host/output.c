@@ -239,10 +239,8 @@ bool output_close(struct output *output, bool keep)
         free(move->from);
         free(move->to);
     }
-    void *owned[] = {output->temporary, output->target, output->buffer,
-                     output->scratch,   output->cause,  output->moves.items};
-    for (size_t i = 0; i < COUNT_OF(owned); i++)
-        free(owned[i]);
+    FREE_ALL(output->temporary, output->target, output->buffer, output->scratch, output->cause,
+             output->moves.items);
     return keep && !output->error;
 }
 

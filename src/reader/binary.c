@@ -112,9 +112,9 @@ static bool try_cache(const struct search *search, const char *id)
 {
     const char *own = getenv("DEBUGINFOD_CACHE_PATH"), *cache = getenv("XDG_CACHE_HOME"),
                *home = getenv("HOME");
-    return own     ? try_path(search, "%s/%s/debuginfo", own, id)
-           : cache ? try_path(search, "%s/debuginfod_client/%s/debuginfo", cache, id)
-                   : home && try_path(search, "%s/.cache/debuginfod_client/%s/debuginfo", home, id);
+    return own               ? try_path(search, "%s/%s/debuginfo", own, id)
+           : cache && *cache ? try_path(search, "%s/debuginfod_client/%s/debuginfo", cache, id)
+                             : home && try_path(search, "%s/.cache/debuginfod_client/%s/debuginfo", home, id);
 }
 
 /* Looks where gdb does. */

@@ -79,10 +79,12 @@ static bool holds(const struct code_range *range, uint64_t address)
 /* Method ids are unique only within one copy of a JIT, so the address has a say too. */
 static struct code_range *method_at(struct code_map *code, uint64_t id, uint64_t address)
 {
+    enum { MOST_TRIES = 64 };
     struct code_range *range = owner_of(code, (struct id){.d1 = id}, false)->ranges;
-    for (int tries = 0; range && !holds(range, address); range = ++tries < 64 ? range->next_of_owner : NULL)
-        continue;
-    return range;
+    for (int tries = 0; range && tries < MOST_TRIES; tries++, range = range->next_of_owner)
+        if (holds(range, address))
+            return range;
+    return NULL;
 }
 
 static void load_method(struct code_map *code, const struct entry *entry)

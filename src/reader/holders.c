@@ -43,7 +43,7 @@ static void send_entry(struct replay *replay, const struct level *level, struct 
     struct pool *pool = &replay->recording->pool;
     struct entry entry = {&event,
                           level->time,
-                          .pid = replay->process.pid,
+                          .pid = level->thread->pid,
                           .tid = level->thread->track.tid,
                           .domain = pool_intern(pool, TEXT("memory")),
                           .name = pool_intern(pool, TEXT("live bytes")),

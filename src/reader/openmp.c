@@ -61,8 +61,7 @@ bool openmp_is_stretch(const struct text *domain)
 
 bool openmp_is_greeting(const struct text *name)
 {
-    static const char start[] = "OMP RTL Version ";
-    return strncmp(name->data, start, sizeof start - 1) == 0;
+    return text_starts_with(*name, TEXT("OMP RTL Version "));
 }
 
 bool openmp_is_metadata(const struct entry *entry)

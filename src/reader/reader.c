@@ -26,11 +26,8 @@ static void read_process(struct replay *replay, const struct file_facts *facts)
             visitor->code(visitor->context, &replay->process, *range);
 
     code_free(&replay->code);
-    free(replay->timeline.segments.items);
-    free(replay->strings.items);
-    free(replay->tracepoints.items);
-    free(replay->domains.items);
-    free(replay->stacks.items);
+    FREE_ALL(replay->timeline.segments.items, replay->strings.items, replay->tracepoints.items,
+             replay->domains.items, replay->stacks.items);
     pool_clear(&replay->scratch);
 }
 

@@ -137,11 +137,12 @@ static void add_file(struct recording *recording, found_files *found, const char
 /* The others count up from above any pid that the kernel gives out. */
 static void make_pids_unique(struct recording *recording)
 {
+    enum { FIRST_SPARE_PID = 5000000 };
     struct taken {
         uint32_t key;
     };
     struct map taken = MAP_OF(struct taken);
-    uint32_t spare = 5000000;
+    uint32_t spare = FIRST_SPARE_PID;
     ARRAY_EACH (facts, recording->facts) {
         for (facts->unique_pid = facts->pid; !facts->unique_pid || map_find(&taken, &facts->unique_pid);)
             facts->unique_pid = spare++;

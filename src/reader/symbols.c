@@ -65,9 +65,9 @@ struct site *symbols_new_site(struct symbols *symbols, const struct text *module
 
 static bool is_ours(const struct origin *origin)
 {
-    const char *name = origin->module->data;
+    struct text name = *origin->module;
     return origin->key.kind == ORIGIN_CODE &&
-           (strncmp(name, "libittprof.so", 13) == 0 || strncmp(name, "libittprof-", 11) == 0);
+           (text_starts_with(name, TEXT("libittprof.so")) || text_starts_with(name, TEXT("libittprof-")));
 }
 
 struct site *symbols_site(struct symbols *symbols, struct origin *origin, uint64_t address,

@@ -54,9 +54,9 @@ struct origin {
     } key;
     const struct text *module;
     struct text build_id, image; /* either may be empty */
-    uint64_t wall_ns;            /* when the process had the file, or for a perf map when it began; or 0 */
-    uint32_t parent_pid;         /* of a forked process, which inherits code; or 0 */
-    bool missing;                /* so its sites have only addresses for names */
+    uint64_t wall_ns;    /* when the process had the file, or for a perf map when the run began; or 0 */
+    uint32_t parent_pid; /* of a forked process, which inherits code; or 0 */
+    bool missing;        /* so its sites have only addresses for names */
     struct map sites;
     ARRAY(struct wanted) wanted; /* the sites that have no names yet */
 };

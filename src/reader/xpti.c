@@ -50,11 +50,6 @@ void xpti_describe(const struct replay *replay, struct span *span, const struct 
     }
 }
 
-static bool starts_with(struct text text, struct text prefix)
-{
-    return text.length >= prefix.length && memcmp(text.data, prefix.data, prefix.length) == 0;
-}
-
 static struct text rest_of(struct text text, size_t from)
 {
     return (struct text){text.data + from, text.length - from};
@@ -65,7 +60,7 @@ static size_t find_outside(struct text text, size_t from, struct text mark)
 {
     for (size_t depth = 0; from < text.length; from++) {
         char at = text.data[from];
-        if (!depth && starts_with(rest_of(text, from), mark))
+        if (!depth && text_starts_with(rest_of(text, from), mark))
             break;
         depth +=
             (size_t)(at == '<' || at == '(' || at == '{') - (depth && (at == '>' || at == ')' || at == '}'));
@@ -78,8 +73,8 @@ static struct text unwrapped(struct text name)
 {
     const char *open = memchr(name.data, '<', name.length);
     if (!open || name.data[name.length - 1] != '>' ||
-        !(starts_with(name, TEXT("sycl::_V1::detail::__pf_kernel_wrapper<")) ||
-          starts_with(name, TEXT("sycl::_V1::detail::RoundedRangeKernel"))))
+        !(text_starts_with(name, TEXT("sycl::_V1::detail::__pf_kernel_wrapper<")) ||
+          text_starts_with(name, TEXT("sycl::_V1::detail::RoundedRangeKernel"))))
         return name;
     name = (struct text){open + 1, name.length - (size_t)(open - name.data) - 2};
     for (size_t comma; (comma = find_outside(name, 0, TEXT(", "))) < name.length;)
@@ -93,7 +88,7 @@ static struct text unwrapped(struct text name)
 const struct text *xpti_short_name(struct pool *pool, struct text name)
 {
     const struct text prefix = TEXT("typeinfo name for ");
-    if (!starts_with(name, prefix))
+    if (!text_starts_with(name, prefix))
         return pool_intern(pool, name);
     name = unwrapped(rest_of(name, prefix.length));
     size_t local = 0, function_length = 0;
@@ -106,7 +101,7 @@ const struct text *xpti_short_name(struct pool *pool, struct text name)
             local = end + 2;
         }
     }
-    if (function_length && starts_with(rest_of(name, local), TEXT("{lambda")))
+    if (function_length && text_starts_with(rest_of(name, local), TEXT("{lambda")))
         return pool_format(pool, "lambda in %.*s", (int)function_length, name.data);
     return pool_intern(pool, rest_of(name, local));
 }
