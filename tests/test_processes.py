@@ -151,7 +151,9 @@ def test_giving_up_access(mode, out, how):
 
 @as_root
 def test_a_child_forked_without_privileges_counts_its_losses_where_nothing_is_preloaded(out):
-    trace = shape("record", out, "fork_unprivileged", env={"ASAN_OPTIONS": "detect_leaks=0", "ITTPROF_NO_SAMPLE": 1})
+    trace = shape(
+        "record", out, "fork_unprivileged", env={"ASAN_OPTIONS": "detect_leaks=0", "ITTPROF_NO_SAMPLE": 1}
+    )
     assert (trace.tasks, trace.lost) == ({"before": 10}, 100)
     assert len(warnings(trace.result)) == 1
 
