@@ -151,8 +151,7 @@ static ALWAYS_INLINE struct compact record_get_compact(const unsigned char *at)
 /* What a reader that passes over most records needs of each. */
 struct glance {
     uint8_t type;
-    uint64_t delta;
-    uint64_t address; /* if that is its only field, as in a sync call; or 0 */
+    uint64_t delta, address;
 };
 
 /* As record_get(), and accepts the same records. */
@@ -169,10 +168,12 @@ static ALWAYS_INLINE const unsigned char *record_pass(const unsigned char *at, c
     if (*at != GENERAL_TAG || (at = varint_get(at + 2, &glance->delta)) >= end ||
         (at = varint_get(at, &mask)) > end)
         return NULL;
-    if (mask == MASK_ADDRESS)
+    if (mask == MASK_ADDRESS) /* as in most sync calls */
         return (at = varint_get(at, &glance->address)) <= end ? at : NULL;
     for (; mask && at <= end; mask &= mask - 1) {
         at = varint_get(at, &value);
+        if ((mask & -mask) == MASK_ADDRESS)
+            glance->address = value;
         if (mask & (MASK_DATA | MASK_MORE)) {
             if (at > end || value > (size_t)(end - at))
                 return NULL;

@@ -24,7 +24,7 @@ static void assert_round_trip(const struct event *event, uint64_t delta)
 #undef X
     struct glance glance;
     assert_ptr_equal(record_pass(bytes, bytes + size, &glance), bytes + size);
-    assert_true(glance.type == event->type && glance.delta == delta);
+    assert_true(glance.type == event->type && glance.delta == delta && glance.address == event->address);
     for (size_t cut = 1; cut < size; cut++) {
         assert_null(record_get(bytes, bytes + cut, &read, &read_delta));
         assert_null(record_pass(bytes, bytes + cut, &glance));
