@@ -246,6 +246,16 @@ def test_jit_names_are_those_of_their_time(out):
     assert found == {("old", 11): 1, ("old", 12): 2, ("inner", 11): 2}
 
 
+def test_rust_names_are_the_same_in_every_build(out):
+    parts = ["_$LT$app..Grid$LT$T$C$U$GT$$u20$as$u20$app..Step$GT$", "run_", "_$u7b$$u7b$closure$u7d$$u7d$"]
+    process = Process()
+    for method, digit in enumerate("ab", 1):
+        symbol = "_ZN" + "".join(f"{len(part)}{part}" for part in [*parts, "h" + digit * 16]) + "E"
+        process.add(145, value=method, address=1000 * method, size=64, data=symbol.encode())
+        process.sample(process.nodes([1000 * method]), method)
+    assert folded(process.write(out)) == {"<app::Grid<T,U> as app::Step>::run_::{{closure}}": 3}
+
+
 @pytest.mark.parametrize("flags", ["-fplt", "-fcf-protection=full -Wl,-z,ibtplt"])
 def test_plt_stubs_are_named_as_objdump_names_them(out, flags):
     if "ibt" in flags and os.uname().machine != "x86_64":

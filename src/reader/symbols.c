@@ -4,21 +4,10 @@
 #include "reader/names_file.h"
 #include "reader/perf_map.h"
 
-/* NOLINTNEXTLINE(bugprone-reserved-identifier): the C++ ABI's demangler. */
-char *__cxa_demangle(const char *symbol, char *buffer, size_t *length, int *status);
-
 struct known_site {
     uint64_t key;
     struct site *site;
 };
-
-const struct text *demangled(struct pool *pool, const char *symbol)
-{
-    char *plain = strncmp(symbol, "_Z", 2) == 0 ? __cxa_demangle(symbol, NULL, NULL, NULL) : NULL;
-    const struct text *name = pool_intern(pool, text_of(plain ? plain : symbol));
-    free(plain);
-    return name;
-}
 
 struct symbols *symbols_of(struct recording *recording)
 {

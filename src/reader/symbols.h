@@ -2,6 +2,7 @@
  * Names that `record` stored with the recording come first; the files on this machine supply the rest. */
 #pragma once
 
+#include "reader/demangle.h"
 #include "reader/recording.h"
 
 struct frame {
@@ -98,5 +99,3 @@ struct wanted *wanted_from(const struct origin *origin, uint64_t address);
     for (struct wanted *each = wanted_from(origin, start);                                               \
          (each) < (origin)->wanted.items + (origin)->wanted.count && (each)->address - (start) < (size); \
          (each)++)
-
-const struct text *demangled(struct pool *pool, const char *symbol);
