@@ -68,6 +68,23 @@ def test_tbb_flow_graph(mode, out):
     assert trace.report["problems"]["stray_ends"] == 0
 
 
+@pytest.mark.parametrize("stripped", [False, True])
+def test_tbb_locks_are_named_by_their_variables(out, tmp_path, stripped):
+    built = compile_program("clients/tbb_locks.cpp", "-DTBB_USE_PROFILING_TOOLS=1", "-ltbb", itt=None)
+    program = tmp_path / "locks"
+    assert run(["objcopy", *["--strip-all"] * stripped, built, program]).returncode == 0
+    ittprof("record", "-o", out, program)
+    program.unlink()
+    summary = report(out)
+    names = {row["holds"]: row["name"] for row in summary["sync"] if row["type"] == "tbb::spin_mutex"}
+    static = [names[holds] for holds in (101, 102, 103)]
+    if stripped:
+        assert len(set(static)) == 3 and all(re.fullmatch(r"locks\+0x[0-9a-f]+", name) for name in static)
+    else:
+        assert static == ["store::table_lock", "shards", "shards+0x40"]
+    assert names[104] == "given" and names[105].startswith("0x") and summary["problems"]["messages"] == []
+
+
 def test_openmp(mode, out):
     trace = client(mode, out, openmp())
     assert_calls(trace, frame_submit_v3=60, metadata_add=70, mark=11, thr_name_set=2, task_begin=0)

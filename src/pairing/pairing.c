@@ -226,8 +226,9 @@ static const struct text *lasting(const struct pairing *pairing, struct text tex
     return copy ? copy : &no_text;
 }
 
-static void name_object(struct pairing *pairing, const struct event *event)
+static void name_object(struct pairing *pairing, const struct entry *entry)
 {
+    const struct event *event = entry->event;
     struct sync_object *object = map_get(&pairing->objects, &event->address);
     if (!object)
         return;
@@ -235,14 +236,14 @@ static void name_object(struct pairing *pairing, const struct event *event)
         object->type = lasting(pairing, event->more);
         object->barrier = event->variant == SYNC_BARRIER;
     }
-    object->name = lasting(pairing, event->data);
+    object->name = event->name ? entry->name : lasting(pairing, event->data);
 }
 
 static void feed_sync(struct pairing *pairing, struct pairing_thread *thread, struct entry *entry)
 {
     enum action action = event_info(entry->event)->action;
     if (action == DO_SYNC_NAME)
-        name_object(pairing, entry->event);
+        name_object(pairing, entry);
     struct sync_object *object = map_find(&pairing->objects, &entry->event->address);
     if (object) {
         entry->domain = object->type;

@@ -26,7 +26,7 @@ static bool is_better(const struct symbol *a, const struct symbol *b)
 
 static bool is_wanted_type(const struct origin *origin, int type, bool local)
 {
-    if (origin->key.kind == ORIGIN_DATA)
+    if (origin->key.kind == ORIGIN_DATA || origin->key.kind == ORIGIN_MEMBERS)
         return type == STT_OBJECT;
     return type == STT_FUNC || type == STT_GNU_IFUNC || (type == STT_NOTYPE && !local);
 }
@@ -158,6 +158,18 @@ static void name_variables(struct origin *origin, const struct candidates *each,
     }
 }
 
+static void name_members(struct origin *origin, const struct candidates *each, struct pool *pool)
+{
+    ARRAY_EACH (wanted, origin->wanted) {
+        const struct symbol *symbol = &each++->around;
+        if (!symbol->name)
+            continue;
+        const struct text *name = plain_name(pool, symbol->name);
+        uint64_t offset = wanted->address - symbol->start;
+        wanted->function = offset ? pool_format(pool, "%s+0x%lx", name->data, offset) : name;
+    }
+}
+
 static void name_functions(struct origin *origin, Elf *code, const struct candidates *each, struct pool *pool)
 {
     GElf_Shdr header = {0};
@@ -191,6 +203,8 @@ void elf_names_read(struct origin *origin, Elf *code, Elf *debug, struct pool *p
         read_table(origin, code, ".dynsym", all);
     if (origin->key.kind == ORIGIN_DATA)
         name_variables(origin, all, pool);
+    else if (origin->key.kind == ORIGIN_MEMBERS)
+        name_members(origin, all, pool);
     else
         name_functions(origin, code, all, pool);
     free(all);

@@ -107,7 +107,7 @@ void names_load(struct replay *replay)
     }
     free(buffer);
     if (functions.count)
-        symbols_resolve(replay->recording->symbols, 1 << ORIGIN_ENTRIES, NULL, NULL);
+        symbols_resolve(replay->recording->symbols, NAMING_ORIGINS, NULL, NULL);
     ARRAY_EACH (function, functions)
         string_at(replay, function->id)->text = function->site->frames->function;
     free(functions.items);

@@ -77,7 +77,7 @@ struct site *symbols_site(struct symbols *symbols, struct origin *origin, uint64
 const struct site *symbols_function(struct symbols *symbols, const struct event *event)
 {
     struct origin_key key = {pool_intern(&symbols->recording->pool, event->data), event->serial,
-                             ORIGIN_ENTRIES};
+                             event->variant ? ORIGIN_MEMBERS : ORIGIN_ENTRIES};
     return symbols_site(symbols, symbols_origin(symbols, key), event->address, NULL, 0);
 }
 

@@ -28,6 +28,7 @@ enum origin_kind {
     ORIGIN_ENTRIES,  /* the same, where only the function is wanted */
     ORIGIN_PERF_MAP, /* a process's perf-PID.map */
     ORIGIN_DATA,     /* an ELF file's variables */
+    ORIGIN_MEMBERS,  /* the same, where places within one variable are told apart */
 };
 
 /* One address, while its origin is being read. */
@@ -84,14 +85,17 @@ struct site *symbols_site(struct symbols *symbols, struct origin *origin, uint64
 /* A site that is in no origin. */
 struct site *symbols_new_site(struct symbols *symbols, const struct text *module, const struct frame *frames,
                               uint32_t frame_count);
-/* The function that a REC_FUNCTION stands for. */
+/* The function or variable that a REC_FUNCTION stands for. */
 const struct site *symbols_function(struct symbols *symbols, const struct event *event);
 
 /* Names the wanted sites of the origins whose kinds are in `kinds`, a bit for each. `resolved` may be NULL;
  * it is called for each origin that could be read, while its sites are still listed as wanted. */
 void symbols_resolve(struct symbols *symbols, unsigned kinds,
                      void (*resolved)(void *context, const struct origin *origin), void *context);
-enum { ALL_ORIGINS = 1 << ORIGIN_CODE | 1 << ORIGIN_ENTRIES | 1 << ORIGIN_PERF_MAP | 1 << ORIGIN_DATA };
+enum {
+    NAMING_ORIGINS = 1 << ORIGIN_ENTRIES | 1 << ORIGIN_MEMBERS, /* of tasks and sync objects */
+    ALL_ORIGINS = NAMING_ORIGINS | 1 << ORIGIN_CODE | 1 << ORIGIN_PERF_MAP | 1 << ORIGIN_DATA,
+};
 
 /* The first that is at `address` or after it, or the end. They are sorted while their origin is read. */
 struct wanted *wanted_from(const struct origin *origin, uint64_t address);

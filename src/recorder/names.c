@@ -138,7 +138,7 @@ struct name *names_add_guarded(enum name_class class, struct text text, name_set
         return name;
     name->text = (struct text){memcpy(name + 1, text.data, text.length), text.length};
     name->class = (uint8_t) class;
-    if (class <= NAME_FUNCTION && !number(class == NAME_DOMAIN ? &domains : &strings, name))
+    if (class <= NAME_VARIABLE && !number(class == NAME_DOMAIN ? &domains : &strings, name))
         return NULL;
     if (setup)
         setup(name, argument);

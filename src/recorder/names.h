@@ -8,12 +8,13 @@ enum name_class {
     NAME_DOMAIN, /* has an id of its own kind, so that domains stay few */
     NAME_STRING, /* has a string id */
     NAME_RECORD, /* has a string id; its text is the general record that defines it, and RECORD_SLACK zeros */
-    NAME_FUNCTION, /* has a string id; its text is a struct function_key and then a module's path */
+    NAME_FUNCTION, /* has a string id; its text is a struct place_key and then a module's path */
+    NAME_VARIABLE, /* the same */
     NAME_TEXT,     /* has no id and is not recorded; just a lasting copy */
     NAME_OBJECT,   /* has no id and is not recorded; a source's key to an object of its own */
 };
 
-struct function_key {
+struct place_key {
     uint64_t offset; /* the address in the module's file */
     uint64_t build;  /* tells two builds at one path apart */
     const void *address;

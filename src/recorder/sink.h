@@ -32,6 +32,8 @@ uint32_t *sink_own_pause_word(void);
 void sink_write(struct thread *thread, const struct event *event);
 /* `thread` may be NULL. */
 void sink_tally(const struct thread *thread, enum tally tally);
+/* Whether a NAME_VARIABLE has a use here, and can be made without the loader's lock. */
+bool sink_names_variables(void);
 /* The clock of an event's `at` and `since`. */
 uint64_t sink_clock(void);
 

@@ -106,13 +106,18 @@ static char symbol[4 * KIB];
 static bool find_symbol(void *function)
 {
     static char path[PATH_MAX];
-    const struct function_key *key = function;
+    const struct place_key *key = function;
     module_path(&(struct module){(const char *)(key + 1), .bias = (uintptr_t)key->address - key->offset},
                 path);
     const char *slash = strrchr(path, '/');
     if (!module_file_symbol(path, key->offset, symbol, sizeof symbol))
         snprintf(symbol, sizeof symbol, "%.255s+0x%" PRIx64, slash ? slash + 1 : path, key->offset);
     return true;
+}
+
+bool sink_names_variables(void)
+{
+    return false;
 }
 
 /* A function's handle holds the text to show for it. */

@@ -8,6 +8,7 @@
 #include "os/aside.h"
 #include "os/bus.h"
 #include "os/file.h"
+#include "os/find_object.h"
 #include "os/module.h"
 #include "os/pages.h"
 #include "os/process.h"
@@ -63,18 +64,24 @@ static void define(const struct event *event)
         append_anew(&names_lane, &names_stream, event, now);
 }
 
+bool sink_names_variables(void)
+{
+    return _dl_find_object;
+}
+
 void sink_define(struct name *name)
 {
     struct event event = {.type = name->class == NAME_DOMAIN ? REC_DOMAIN : REC_STRING,
                           .value = name->id,
                           .data = {name->text.data, MIN(name->text.length, EVENT_DATA_LIMIT)}};
     static char path[PATH_MAX];
-    if (name->class == NAME_FUNCTION) {
-        const struct function_key *key = (const struct function_key *)name->text.data;
+    if (name->class == NAME_FUNCTION || name->class == NAME_VARIABLE) {
+        const struct place_key *key = (const struct place_key *)name->text.data;
         struct module module = {.path = (const char *)(key + 1)};
         module_path(&module, path);
-        event = (struct event){REC_FUNCTION, .value = name->id, .address = key->offset, .serial = key->build,
-                               .data = text_of(path)};
+        event = (struct event){REC_FUNCTION,           .value = name->id,
+                               .address = key->offset, .serial = key->build,
+                               .data = text_of(path),  .variant = name->class == NAME_VARIABLE};
     }
     if (name->class == NAME_RECORD) {
         const unsigned char *record = (const unsigned char *)name->text.data;

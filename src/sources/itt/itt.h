@@ -60,6 +60,8 @@ struct itt_domain *own_domain(struct text name);
 struct itt_string *own_string(struct text text);
 /* The id of the string, or 0 for NULL. */
 uint32_t intern_string(const char *text);
+/* The string id of the NAME_FUNCTION or NAME_VARIABLE at that address, or 0 outside any module. */
+uint32_t place_id(enum name_class class, const void *address);
 
 /* A source's object, by a key of numbers. `created` may be NULL. Returns its NAME_HANDLE_SIZE bytes. */
 enum object_class {

@@ -1,10 +1,12 @@
 /* Synchronization objects, in the API's three generations. The reader makes waits and holds of the calls. */
+#include "recorder/sink.h"
 #include "sources/itt/itt.h"
 
 static void emit_named(enum record_type type, const void *object, struct text kind, struct text name,
                        int attribute)
 {
-    EMIT((uint8_t)type, .address = (uintptr_t)object, .data = name, .more = kind,
+    uint32_t variable = !name.length && sink_names_variables() ? place_id(NAME_VARIABLE, object) : 0;
+    EMIT((uint8_t)type, .address = (uintptr_t)object, .name = variable, .data = name, .more = kind,
          .variant = (unsigned)attribute);
 }
 

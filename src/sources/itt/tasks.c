@@ -1,8 +1,4 @@
 /* Tasks in every form, and the ids and relations that tie them together. */
-#include <limits.h>
-
-#include "base/hash.h"
-#include "os/module.h"
 #include "sources/itt/itt.h"
 
 static NOINLINE void begin_in_full(const struct itt_domain *domain, const struct id *id,
@@ -50,31 +46,13 @@ void itt_task_end(const struct itt_domain *domain)
         end_in_full(domain);
 }
 
-/* Names a function by its place in a module's file, which stays true after dlclose. The reader finds the
- * symbol. Code outside any module keeps its address, for the reader to look up among the JIT's methods. */
+/* Code outside any module keeps its address, for the reader to look up among the JIT's methods. */
 static void name_function(struct event *event, const void *function)
 {
-    struct module module;
-    struct {
-        struct function_key key;
-        char path[PATH_MAX / 4];
-    } text;
-    size_t length;
     if (!function)
         emit_tally(TALLY_ODD);
-    event->address = (uintptr_t)function;
-    if (!module_find(function, &module) || (length = strlen(module.path)) > sizeof text.path)
-        return;
-    struct text build = module_build_id(&module);
-    text.key = (struct function_key){event->address - module.bias, hash_bytes(build.data, build.length, 0),
-                                     function};
-    memcpy(text.path, module.path, length);
-    const struct name *name =
-        names_add(NAME_FUNCTION, (struct text){(const char *)&text, sizeof text.key + length}, NULL, NULL);
-    if (name) {
-        event->name = name->id;
-        event->address = 0;
-    }
+    event->name = place_id(NAME_FUNCTION, function);
+    event->address = event->name ? 0 : (uintptr_t)function;
 }
 
 void itt_task_begin_fn(const struct itt_domain *domain, struct id id, struct id parent, const void *function)
