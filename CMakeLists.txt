@@ -1,10 +1,14 @@
-cmake_minimum_required(VERSION 3.18)
+cmake_minimum_required(VERSION 4.4)
 project(ittprof VERSION 0.2.0 LANGUAGES C ASM
   DESCRIPTION "Profiler for software that speaks Intel's ITT API or XPTI")
 
-string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" top_level)
+# Cross compilers lag behind; docs/platforms.md says which will do.
+if(CMAKE_C_COMPILER_ID STREQUAL "GNU" AND CMAKE_C_COMPILER_VERSION VERSION_LESS 16 AND NOT CMAKE_CROSSCOMPILING)
+  message(FATAL_ERROR "ittprof needs GCC 16, and ${CMAKE_C_COMPILER} is GCC ${CMAKE_C_COMPILER_VERSION}")
+endif()
+
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
-  if(top_level)
+  if(PROJECT_IS_TOP_LEVEL)
     set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
   else() # the choice is the other project's, but a slow profiler is of no use to it
     add_compile_options(-O2)
@@ -15,12 +19,13 @@ option(ITTPROF_TESTS "Build the tests' programs; scripts/test sets this" OFF)
 option(ITTPROF_PORTABLE "Build just the drop-in, from the sources that FreeBSD uses" OFF)
 set(ITTPROF_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize=")
 
-set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD 23)
+set(CMAKE_C_STANDARD_REQUIRED ON)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
-if(top_level)
+if(PROJECT_IS_TOP_LEVEL)
   set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME main)
 endif()
 
@@ -40,7 +45,7 @@ find_library(DEFLATE deflate REQUIRED)
 
 add_subdirectory(src)
 include(cmake/install.cmake)
-if(top_level)
+if(PROJECT_IS_TOP_LEVEL)
   include(cmake/packages.cmake)
 endif()
 if(ITTPROF_TESTS)

@@ -8,7 +8,7 @@ string(REGEX MATCH "^(x86_64|amd64|AMD64)$" x86_64 "${CMAKE_SYSTEM_PROCESSOR}")
 
 # How all of the product, and the tests that look inside it, are compiled.
 add_library(ip_flags INTERFACE)
-target_include_directories(ip_flags INTERFACE . ${PROJECT_SOURCE_DIR}/include ${XXHASH_INCLUDE_DIRS})
+target_include_directories(ip_flags INTERFACE . ${PROJECT_SOURCE_DIR}/include)
 target_compile_definitions(ip_flags INTERFACE _GNU_SOURCE ITTPROF_VERSION="${PROJECT_VERSION}")
 target_compile_options(ip_flags INTERFACE
   -Wall -Wextra -Wconversion -Wshadow -Wno-missing-field-initializers -fno-plt
@@ -27,6 +27,8 @@ if(CMAKE_CROSSCOMPILING AND NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
   pkg_get_variable(xxhash_folder libxxhash includedir)
   configure_file(${xxhash_folder}/xxhash.h ${PROJECT_BINARY_DIR}/xxhash/xxhash.h COPYONLY)
   target_include_directories(ip_flags SYSTEM INTERFACE ${PROJECT_BINARY_DIR}/xxhash)
+else()
+  target_include_directories(ip_flags INTERFACE ${XXHASH_INCLUDE_DIRS})
 endif()
 
 # A part is a set of sources. A static one gives a program only the files that it calls.
@@ -88,7 +90,7 @@ ip_guest_library(ittprof-preload preload/preload.c preload/syscall.S)
 target_link_libraries(ittprof-jit PRIVATE ittprof-runtime)
 target_link_libraries(ittprof-preload PRIVATE ittprof-runtime)
 set_target_properties(ittprof-jit ittprof-preload PROPERTIES
-  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/ittprof INSTALL_RPATH "$ORIGIN/..")
+  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/ittprof INSTALL_RPATH "$ORIGIN/.." BUILD_WITH_INSTALL_RPATH ON)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)
 list(FILTER cli_sources EXCLUDE REGEX "/main\\.c$")

@@ -14,7 +14,7 @@ class Browser:
         chromium = shutil.which("chromium")
         if not chromium:
             raise Unavailable("there is no chromium on PATH")
-        playwright = package("playwright") / "node_modules/playwright-core"
+        playwright = package("npm") / "node_modules/playwright-core"
         self.driver = subprocess.Popen(
             ["node", ROOT / "tests/view/drive.js", playwright, chromium],
             stdin=subprocess.PIPE,

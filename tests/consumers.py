@@ -135,12 +135,12 @@ def read_otf2(folder):
 
 def node_tool(name, *arguments):
     command = ["node", TESTS / "tools" / name, shutil.which("chromium"), *arguments]
-    return output(command, env={"NODE_PATH": package("playwright") / "node_modules"}, timeout=300)
+    return output(command, env={"NODE_PATH": package("npm") / "node_modules"}, timeout=300)
 
 
 def speedscope(file):
     """What speedscope saves of the file, in which every profile has become events."""
-    index = package("speedscope") / "node_modules/speedscope/dist/release/index.html"
+    index = package("npm") / "node_modules/speedscope/dist/release/index.html"
     return strict_json(node_tool("speedscope.js", index, file))
 
 

@@ -19,12 +19,12 @@ CONDA = {
     "viztracer": ["--no-deps", "viztracer=0.17.1"],
     "binding": ["python=3.11", "ittapi"],
     "frameworks": ["python=3.11", "pytorch-cpu", "numba", "tbb", "libopencv"],
+    "arm-gcc": ["gcc_impl_linux-aarch64>=15"],  # Debian's is too old for C23
     "zig": ["zig_impl_linux-64=0.15.2"],  # for FreeBSD's headers and its libc's list of symbols
     "xpti": ["--no-deps", "intel-sycl-rt=2025.3.2", "intel-cmplr-lib-rt=2025.3.2"],
     "sycl": ["dpcpp_impl_linux-64=2025.3.2", "intel-sycl-rt=2025.3.2", "intel-opencl-rt=2025.3.2"],
 }
-X86_ONLY = {"ittapi", "old-ittapi", "binding", "xpti", "sycl", "zig"}
-NPM = {"speedscope": "speedscope@1.25.0", "playwright": "playwright-core@1.58.2"}  # runs on Node.js 18
+X86_ONLY = {"ittapi", "old-ittapi", "binding", "xpti", "sycl", "zig", "arm-gcc"}
 # Unpacked and not installed, because they conflict with other packages or change the system.
 DEBIAN = {"libomp5-13", "qemu-user-static", "mpich", "libmpich12", "libmpich-dev", "libslurm38"}
 DEBIAN |= {"slurmctld", "slurmd", "slurm-client", "slurm-wlm-basic-plugins"}
@@ -98,15 +98,23 @@ def install_arm_ittapi(folder: Path) -> None:
     run(["aarch64-linux-gnu-ar", "rcs", "lib/libittnotify.a", "ittnotify_static.o", "jitprofiling.o"], folder)
 
 
-OTHERS = {"arm-root": install_arm_root, "arm-ittapi": install_arm_ittapi, "itt-source": install_itt_source}
+def install_npm(folder: Path) -> None:
+    folder.mkdir()
+    shutil.copy(ROOT / "package.json", folder)
+    run(["npm", "install", "--engine-strict", "--loglevel=error"], folder)
+
+
+OTHERS = {
+    "npm": install_npm,
+    "arm-root": install_arm_root,
+    "arm-ittapi": install_arm_ittapi,
+    "itt-source": install_itt_source,
+}
 
 
 def install(name: str, folder: Path) -> None:
     if name in OTHERS:
         OTHERS[name](folder)
-        return
-    if name in NPM:
-        run(["npm", "install", "--silent", "--prefix", str(folder), NPM[name]], DEPS)
         return
     if name in DEBIAN:
         folder.mkdir()

@@ -37,6 +37,7 @@ def compile_program(source, *flags, itt="ittapi", compiler=None, sanitize=SANITI
     """Builds tests/programs/SOURCE, with the static part of the package `itt` unless that is None."""
     source = TESTS / "programs" / source
     command = [compiler or ("c++" if source.suffix == ".cpp" else "cc"), "-O2", "-g", "-D_GNU_SOURCE"]
+    command += ["-std=gnu++2b"] * (source.suffix == ".cpp")  # C++23, as the older compilers spell it too
     if EMULATED:
         clang = [compiler, "--target=aarch64-linux-gnu", f"-L{EMULATED}/usr/lib/llvm-14/lib"]
         gnu = ["aarch64-linux-gnu-" + ("g++" if source.suffix == ".cpp" else "gcc")]

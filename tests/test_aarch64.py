@@ -41,6 +41,7 @@ def test_the_suite_passes_on_aarch64():
     qemu = package("qemu-user-static") / "usr/bin/qemu-aarch64-static"
     package("arm-ittapi")
     settings = [f"-DCMAKE_TOOLCHAIN_FILE={ROOT}/cmake/aarch64-linux-gnu.cmake", f"-DCMAKE_SYSROOT={root}"]
+    compilers = {"PATH": f"{package('arm-gcc')}/bin:{os.environ['PATH']}"}
     left_out = " or ".join(" ".join(LEFT_OUT.values()).split())
     tests = [TESTS / f"test_{name}.py" for name in FILES.split()]
     tests += [f"{TESTS}/test_{name}" for name in SINGLE.split()]
@@ -49,7 +50,10 @@ def test_the_suite_passes_on_aarch64():
     tools = {"PATH": f"/usr/aarch64-linux-gnu/bin:{os.environ['PATH']}", "ITTPROF_BUILD": build, "CI": ""}
     tools["ITTPROF_DEPS"] = DEPS
     for command, variables in [
-        (["cmake", "-S", ROOT, "-B", build, "-DITTPROF_TESTS=ON", "-DITTPROF_WERROR=ON", *settings], {}),
+        (
+            ["cmake", "-S", ROOT, "-B", build, "-DITTPROF_TESTS=ON", "-DITTPROF_WERROR=ON", *settings],
+            compilers,
+        ),
         (["cmake", "--build", build, "--parallel", os.cpu_count()], {}),
         ([TESTS / "tools/emulate", qemu, root, *suite], tools),
     ]:

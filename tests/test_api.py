@@ -112,7 +112,7 @@ def test_the_example_builds_against_an_installed_copy(tmp_path, out, tool):
     call("cmake", "--install", BUILD, "--prefix", prefix)
     if tool == "cmake":
         (tmp_path / "CMakeLists.txt").write_text(
-            "cmake_minimum_required(VERSION 3.18)\nproject(example C)\nfind_package(ittprof 0.1 REQUIRED)\n"
+            "cmake_minimum_required(VERSION 4.4)\nproject(example C)\nfind_package(ittprof 0.1 REQUIRED)\n"
             f"add_executable(example {example})\ntarget_link_libraries(example ittprof::ittprof)\n"
         )
         call("cmake", ".", f"-DCMAKE_PREFIX_PATH={prefix}")

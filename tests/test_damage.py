@@ -109,7 +109,7 @@ def each_record(folder, kinds):
 def test_fuzz(tmp_path, request):
     build, corpus = BUILD / "fuzz", tmp_path / "corpus"
     options = [
-        "-DCMAKE_C_COMPILER=clang-14",
+        "-DCMAKE_C_COMPILER=clang-22",
         "-DCMAKE_BUILD_TYPE=None",
         "-DCMAKE_C_FLAGS=-O1 -g",
         "-DITTPROF_TESTS=ON",

@@ -24,7 +24,7 @@ def c_program(name, *flags):
 
 def cpp_program(name, *flags):
     """Built with Intel's headers alone. LD_LIBRARY_PATH can give it Intel's dispatcher."""
-    headers = ["-std=c++17", "-O0", "-isystem", package("xpti") / "include"]
+    headers = ["-O0", "-isystem", package("xpti") / "include"]
     return compile_program(f"dispatcher/{name}.cpp", *headers, *flags, *LINKED, itt=None)
 
 

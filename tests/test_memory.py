@@ -27,7 +27,7 @@ EACH_ALLOCATOR = pytest.mark.parametrize(
 
 
 def known():
-    return compile_program("memory/known.cpp", "-std=c++17", *LINKED)
+    return compile_program("memory/known.cpp", *LINKED)
 
 
 def record(out, *command, options=("--memory=all",), allocator="glibc", env=None, **more):
@@ -300,7 +300,7 @@ def test_allocation_at_awkward_moments(out, option, allocator):
     flags = ["-DIN_DLSYM"] if option == "--memory" else []
     early = compile_program("memory/early.c", "-shared", "-fPIC", *flags, itt=None)
     program = compile_program("memory/awkward.c", "-Wl,--no-as-needed", early, itt=None)
-    plugin = compile_program("memory/plugin.cpp", "-shared", "-fPIC", "-std=c++17", itt=None)
+    plugin = compile_program("memory/plugin.cpp", "-shared", "-fPIC", itt=None)
     result = record(out, program, plugin, options=[option, "--rate=10000"], allocator=allocator)
     assert (result.stdout, warnings(result)) == ("done\n", [])
     leaked, summary = metric(out, "leaked"), report(out)
@@ -369,7 +369,7 @@ def test_nothing_is_intercepted_without_the_option(out, options, variable, wrapp
 
 @pytest.mark.unsanitized
 def test_a_program_built_with_address_sanitizer(out):
-    record(out, compile_program("memory/known.cpp", "-std=c++17", *LINKED, sanitize="address"), "phases")
+    record(out, compile_program("memory/known.cpp", *LINKED, sanitize="address"), "phases")
     assert metric(out, "peak").under("hold") == 8 * MIB
 
 

@@ -113,7 +113,7 @@ def test_a_clone_its_tarball_and_its_debian_package(place):
 def test_another_project_fetches_it_from_a_git_url(place):
     origin, project = commit_copy(place / "origin"), open_folder(place / "project")
     (project / "CMakeLists.txt").write_text(
-        f"""cmake_minimum_required(VERSION 3.21)
+        f"""cmake_minimum_required(VERSION 4.4)
         project(example C)
         include(FetchContent)
         FetchContent_Declare(ittprof GIT_REPOSITORY {origin.as_uri()} GIT_TAG HEAD)

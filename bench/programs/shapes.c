@@ -115,9 +115,8 @@ static void locking(long number)
     __itt_task_end(domain);
 }
 
-static void in_nanoseconds(__itt_clock_info *clock, void *unused)
+static void in_nanoseconds(__itt_clock_info *clock, void *)
 {
-    (void)unused;
     *clock = (__itt_clock_info){.clock_freq = 1000000000};
 }
 

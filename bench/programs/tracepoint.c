@@ -19,7 +19,7 @@ int main(int count, char **arguments)
              ittprof_end(here));
     }
     uint64_t *ids = calloc((size_t)sites, sizeof *ids);
-    char(*names)[32] = calloc((size_t)sites, sizeof *names);
+    char (*names)[32] = calloc((size_t)sites, sizeof *names);
     for (long i = 0; i < sites; i++)
         snprintf(names[i], sizeof *names, "function_%ld", i);
     TIME(handle, sites, __itt_string_handle_create(names[i]));

@@ -59,7 +59,7 @@ struct weight *call_tree_flatten(const struct call_tree *tree, size_t count)
 struct call_tree call_tree_invert(const struct call_tree *tree)
 {
     const struct trie_node *nodes = tree->paths.nodes.items;
-    struct call_tree callers = {0};
+    struct call_tree callers = {};
     trie_start(&callers.paths);
     for (uint32_t leaf = 1; leaf < tree->paths.nodes.count; leaf++) {
         if (tree->weights.items[leaf].self == 0)

@@ -104,7 +104,7 @@ struct builder *builder_new(struct context *context, struct recording *recording
 {
     struct builder *builder = memory_get(sizeof *builder);
     *builder = (struct builder){context, recording, by_line, MAP_OF(struct known_place)};
-    *context = (struct context){0};
+    *context = (struct context){};
     trie_start(&context->tree.paths);
     return builder;
 }
@@ -134,7 +134,7 @@ void context_make_of(struct context *context, const struct profile *profile, con
                      bool by_line)
 {
     struct builder *builder = builder_new(context, profile->recording, by_line);
-    ARRAY(struct sample_tally) tallies = {0};
+    ARRAY(struct sample_tally) tallies = {};
     MAP_EACH (struct sample_tally, tally, &profile->tallies)
         if (metric && tally->key.metric == metric->index)
             *ARRAY_ADD(tallies) = *tally;

@@ -14,17 +14,17 @@ static const double least_share = 0.001;
 static void *read_side(void *side)
 {
     diff_side_read(side);
-    return NULL;
+    return nullptr;
 }
 
 static void read_both(struct diff *diff, const struct filter *filter)
 {
     pthread_t thread;
     diff->sides[OLD].filter = diff->sides[NEW].filter = filter;
-    bool apart = pthread_create(&thread, NULL, read_side, &diff->sides[OLD]) == 0;
+    bool apart = pthread_create(&thread, nullptr, read_side, &diff->sides[OLD]) == 0;
     read_side(&diff->sides[NEW]);
     if (apart)
-        pthread_join(thread, NULL);
+        pthread_join(thread, nullptr);
     else
         read_side(&diff->sides[OLD]);
 }
@@ -35,15 +35,15 @@ typedef ARRAY(struct { uint32_t index[2]; }) pairs;
 /* Frees `matches`. */
 static pairs list_pairs(uint32_t *matches, size_t old_count, size_t new_count)
 {
-    pairs list = {0};
+    pairs list = {};
     ARRAY_REACH(list, old_count);
     for (uint32_t i = 0; i < old_count; i++)
-        list.items[i] = (__typeof__(*list.items)){{i, NO_MATCH}};
+        list.items[i] = (typeof(*list.items)){{i, NO_MATCH}};
     for (uint32_t i = 0; i < new_count; i++)
         if (matches[i] < old_count)
             list.items[matches[i]].index[NEW] = i;
         else
-            *ARRAY_ADD(list) = (__typeof__(*list.items)){{NO_MATCH, i}};
+            *ARRAY_ADD(list) = (typeof(*list.items)){{NO_MATCH, i}};
     free(matches);
     return list;
 }
@@ -98,7 +98,7 @@ static void compare_spans(struct diff *diff)
     free(list.items);
 
     struct judge judge;
-    struct task_sum sum = {0};
+    struct task_sum sum = {};
     bool gated = new->metric == new->cpu;
     judge_start(&judge, old, new, mattering);
     ARRAY_EACH (row, diff->spans) {

@@ -37,7 +37,7 @@ static uint64_t hash_key(const struct match_key *key)
 /* Candidates with the same key pair up in their order. Frees both lists. */
 static void pair_up(candidates *old, candidates *new, uint32_t *matches, bool *taken)
 {
-    struct set keys = {0}; /* of each key, the first new candidate that is left, or else the last */
+    struct set keys = {}; /* of each key, the first new candidate that is left, or else the last */
     struct candidate **next = memory_get(new->count * sizeof(void *));
     for (size_t i = new->count; i--;) {
         void **slot = set_slot(&keys, hash_key(&new->items[i].key), &new->items[i].key, has_key);
@@ -46,7 +46,7 @@ static void pair_up(candidates *old, candidates *new, uint32_t *matches, bool *t
     }
     ARRAY_EACH (candidate, *old) {
         void **slot = set_find(&keys, hash_key(&candidate->key), &candidate->key, has_key);
-        const struct candidate *first = slot ? *slot : NULL;
+        const struct candidate *first = slot ? *slot : nullptr;
         if (!first || matches[first->index] != NO_MATCH)
             continue;
         matches[first->index] = candidate->index;
@@ -68,7 +68,7 @@ static uint64_t file_key(struct pool *pool, struct text file, enum round round)
 {
     if (round == BY_FUNCTION)
         return 0;
-    const char *slash = round == BY_FILE_NAME ? memrchr(file.data, '/', file.length) : NULL;
+    const char *slash = round == BY_FILE_NAME ? memrchr(file.data, '/', file.length) : nullptr;
     if (slash)
         file = (struct text){slash + 1, (size_t)(file.data + file.length - slash - 1)};
     return (uintptr_t)pool_intern(pool, file);
@@ -120,7 +120,7 @@ uint32_t *match_spans(struct diff_side *old, struct diff_side *new)
     uint32_t *matches = no_matches(new->spans.count);
     bool *taken = memory_get(old->spans.count);
     for (enum round round = BY_ID; round < ROUNDS; round++) {
-        candidates before = {0}, after = {0};
+        candidates before = {}, after = {};
         for (size_t i = 0; i < old->spans.count; i++)
             if (!taken[i])
                 add_span(&before, pool, true, old->spans.items[i].label, i, round);
@@ -141,7 +141,7 @@ static void add_function(candidates *list, struct pool *pool, const struct place
                          bool by_module)
 {
     struct candidate candidate = {
-        {by_module ? pool_intern(pool, *place->module) : NULL, pool_intern(pool, *place->function)},
+        {by_module ? pool_intern(pool, *place->module) : nullptr, pool_intern(pool, *place->function)},
         (uint32_t)index};
     struct openmp_place body; /* of an OpenMP construct, which is named by a line that may have moved */
     if (!by_module && openmp_parse_name(place->function, &body)) {
@@ -159,7 +159,7 @@ uint32_t *match_functions(struct diff_side *old, struct diff_side *new)
     uint32_t *matches = no_matches(new->functions.count);
     bool *taken = memory_get(old->functions.count);
     for (int by_module = 1; by_module >= 0; by_module--) {
-        candidates before = {0}, after = {0};
+        candidates before = {}, after = {};
         for (size_t i = 0; i < old->functions.count; i++)
             if (!taken[i])
                 add_function(&before, pool, old->functions.items[i].place, i, by_module);

@@ -3,7 +3,7 @@
 
 #include "analysis/diff_side.h"
 
-#define NO_MATCH UINT32_MAX
+constexpr uint32_t NO_MATCH = UINT32_MAX;
 
 /* For each row of `new`, the index of its match in `old`. The caller frees it. */
 uint32_t *match_spans(struct diff_side *old, struct diff_side *new);

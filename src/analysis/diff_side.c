@@ -65,11 +65,10 @@ static NOINLINE void grow_batches(struct series *series)
     memset(series->batches + (count >> series->shift), 0, (count >> series->shift) * sizeof *series->batches);
 }
 
-static void take_span(void *context, const struct span *span, const struct track *track)
+static void take_span(void *context, const struct span *span, const struct track *)
 {
     struct diff_side *side = context;
     const struct label *label = span->label;
-    (void)track;
     if (unlikely(span->kind >= KIND_WAIT)) {
         if (span->kind == KIND_HOLD)
             return;
@@ -96,10 +95,9 @@ static void take_span(void *context, const struct span *span, const struct track
     durations_add(&series->durations, duration);
 }
 
-static void take_sample(void *context, const struct sample *sample, const struct track *track)
+static void take_sample(void *context, const struct sample *sample, const struct track *)
 {
     struct diff_side *side = context;
-    (void)track;
     profile_take(&side->profile, sample);
     /* Samples off the timeline are sums already, and CPU time has a grain of its own. */
     if (!sample->metric->index || sample->flags & SAMPLE_OFF_TIMELINE ||
@@ -166,7 +164,7 @@ static void finish_samples(struct diff_side *side)
 {
     profile_finish(&side->profile);
     side->metric = side->profile.metric;
-    side->cpu = sampling_metric(side->recording.sampling, NULL);
+    side->cpu = sampling_metric(side->recording.sampling, nullptr);
     side->grain = side->cpu_grain = grain_of_cpu(side);
     /* The threads' clocks give all CPU time, however few samples a busy machine let through. */
     side->sum_grain = filter_is_set(side->filter) || asked_grain(side) == 0 ? side->grain : asked_grain(side);

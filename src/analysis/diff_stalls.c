@@ -153,7 +153,7 @@ bool may_be_stall(const struct judge *judge, const struct change *change, struct
                   struct series *new)
 {
     bool grew = new->total > old->total, sampled = judge->old->cpu_grain > 0 && judge->new->cpu_grain > 0,
-         idle = sampled &&fmaxl(judge->old->cpu->total, judge->new->cpu->total) < little_cpu(old, new);
+         idle = sampled && fmaxl(judge->old->cpu->total, judge->new->cpu->total) < little_cpu(old, new);
     const struct diff_side *slower = grew ? judge->new : judge->old;
     if ((was_left_alone(slower, change) && !(idle && may_wake_late(change, old, new))) ||
         change_is_confirmed(change, short_change(slower, old, new)) ||

@@ -92,7 +92,7 @@ static int compare_branches(const void *left, const void *right, void *context)
 /* Gives each branch with any mass a node in `trie`, the heaviest first. */
 static void cut(struct cutter *cutter, struct branch *branches, size_t count, struct trie *trie, size_t limit)
 {
-    uint32_t *order = memory_resize(NULL, count, sizeof *order), used = 0;
+    uint32_t *order = memory_resize(nullptr, count, sizeof *order), used = 0;
     for (size_t i = count; --i;) {
         branches[branches[i].parent].mass += branches[i].mass;
         if (branches[i].mass > 0)
@@ -170,7 +170,7 @@ static void keep_rows(struct cutter *cutter, struct map *rows, size_t limit, boo
 {
     struct flame *flame = cutter->flame;
     struct map rest = MAP_OF(struct row);
-    ARRAY(const struct row *) sorted = {0};
+    ARRAY(const struct row *) sorted = {};
     MAP_EACH (struct row, row, rows)
         *ARRAY_ADD(sorted) = row;
     ARRAY_SORT(sorted, compare_rows);
@@ -195,7 +195,7 @@ static void keep_rows(struct cutter *cutter, struct map *rows, size_t limit, boo
 size_t flame_make(struct flame *flame, const struct flame_source *source, size_t size)
 {
     struct cutter cutter = {flame, source};
-    *flame = (struct flame){0};
+    *flame = (struct flame){};
     trie_start(&flame->paths);
     trie_start(&flame->calls);
     uint32_t *merged = memory_get((source->path_count + 1) * sizeof *merged);

@@ -10,7 +10,7 @@
 #include "analysis/workers.h"
 
 /* Less is read before a process has started and answered. */
-#define WORTH_A_WORKER (2 * MIB)
+constexpr size_t WORTH_A_WORKER = 2 * MIB;
 
 static bool transfer(int descriptor, void *data, size_t size, bool writing)
 {
@@ -25,15 +25,14 @@ static bool transfer(int descriptor, void *data, size_t size, bool writing)
 }
 
 /* The handle holds the pid and the descriptor. */
-static int64_t start(const struct team *team, size_t worker, struct wire *order)
+static int64_t start(const struct team *team, size_t, struct wire *order)
 {
-    (void)worker;
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0)
         return -1;
     pid_t parent = getpid(), child = fork();
     if (child == 0) {
-        struct wire answer = {0};
+        struct wire answer = {};
         close(ends[0]);
         prctl(PR_SET_PDEATHSIG, SIGKILL);
         bool done = getppid() == parent && workers_serve(team, order, &answer) &&

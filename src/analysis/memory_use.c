@@ -1,7 +1,7 @@
 #include "analysis/memory_use.h"
 
 /* Smaller objects fit the caches, so where they lie matters little. */
-#define LARGE_OBJECT (4 * MIB)
+constexpr size_t LARGE_OBJECT = 4 * MIB;
 
 struct maker {
     struct memory_use *use;
@@ -43,13 +43,13 @@ static struct call_site site_of(const struct context *context, uint32_t node)
     while (node && nodes[node].parent && is_library_helper(places[nodes[node].item].function->data))
         node = nodes[node].parent;
     uint32_t parent = nodes[node].parent;
-    return (struct call_site){node ? &places[nodes[node].item] : NULL,
-                              parent ? &places[nodes[parent].item] : NULL};
+    return (struct call_site){node ? &places[nodes[node].item] : nullptr,
+                              parent ? &places[nodes[parent].item] : nullptr};
 }
 
 static const struct label *task_of(const struct maker *maker, uint32_t path)
 {
-    return path ? maker->recording->paths.items[path].label : NULL;
+    return path ? maker->recording->paths.items[path].label : nullptr;
 }
 
 static int compare_places(const struct place *a, const struct place *b)
@@ -236,7 +236,7 @@ static int compare_objects(const void *left, const void *right)
     int order = ORDER(MAX(b->touched, b->blocks.largest), MAX(a->touched, a->blocks.largest));
     order = order ? order : ORDER(a->process, b->process);
     order = order ? order : text_compare(a->name, b->name);
-    return order ? order : compare_keys(&a->site, NULL, &b->site, NULL);
+    return order ? order : compare_keys(&a->site, nullptr, &b->site, nullptr);
 }
 
 static int compare_processes(const void *left, const void *right)
@@ -276,7 +276,7 @@ bool memory_use_make(struct memory_use *use, const struct profile *profile)
 {
     if (!profile->recording->sampling->heap_rows.count)
         return false;
-    *use = (struct memory_use){0};
+    *use = (struct memory_use){};
     struct maker maker = {use, profile->recording, builder_new(&use->context, profile->recording, false),
                           memory_get(profile->recording->sampling->calls.count * sizeof *maker.call_places)};
     add_tallies(&maker, profile);

@@ -23,8 +23,8 @@ static void free_bins(struct lane *lane)
 {
     free(lane->bins);
     free(lane->pending);
-    lane->bins = NULL;
-    lane->pending = NULL;
+    lane->bins = nullptr;
+    lane->pending = nullptr;
 }
 
 /* A label that finds no place takes that of the smallest share, if its own is larger. */
@@ -81,7 +81,7 @@ static void widen_lane(struct lane *lane, unsigned steps)
     settle(lane);
     for (size_t i = 1; i < OVERVIEW_BINS; i++) {
         add_bin(&lane->bins[wider_bin(i, steps)], &lane->bins[i]);
-        lane->bins[i] = (struct bin){0};
+        lane->bins[i] = (struct bin){};
     }
 }
 
@@ -159,7 +159,8 @@ static NOINLINE struct lane *new_lane(struct overview *overview, const struct tr
 
 static ALWAYS_INLINE struct lane *lane_of(struct overview *overview, const struct track *track)
 {
-    struct lane *lane = track->index < overview->tracks.count ? overview->tracks.items[track->index] : NULL;
+    struct lane *lane =
+        track->index < overview->tracks.count ? overview->tracks.items[track->index] : nullptr;
     return likely(lane) ? lane : new_lane(overview, track);
 }
 
@@ -282,7 +283,7 @@ static struct series *series_of(struct overview *overview, const struct series_k
 {
     struct known_series *known = map_find(&overview->known_series, key);
     if (known || overview->series.count == MOST_SERIES)
-        return known ? known->series : NULL;
+        return known ? known->series : nullptr;
     struct series *series = *ARRAY_ADD(overview->series) = memory_get(sizeof *series);
     series->key = *key;
     for (size_t i = 0; i < OVERVIEW_BINS; i++)
@@ -291,18 +292,17 @@ static struct series *series_of(struct overview *overview, const struct series_k
     return known->series = series;
 }
 
-static void take_entry(void *context, const struct entry *entry, const struct track *track)
+static void take_entry(void *context, const struct entry *entry, const struct track *)
 {
     struct overview *overview = context;
     const struct event *event = entry->event;
     uint64_t time = reach(overview, entry->time), bin = time >> overview->shift;
-    (void)track;
     if (event_info(event)->action != DO_COUNTER)
         return;
     double value = (double)value_number(event->value, event->variant),
            latest = (double)value_number(entry->latest, event->variant);
     struct series_key key = {entry->domain, entry->name, event->variant};
-    struct series *series = isfinite(value) ? series_of(overview, &key) : NULL;
+    struct series *series = isfinite(value) ? series_of(overview, &key) : nullptr;
     if (!series)
         return;
     series->bands[bin] = joined(series->bands[bin], (struct band){value, value});
@@ -337,10 +337,9 @@ static void take_process(void *context, const struct process *process)
 }
 
 /* Only now does a thread have its last name. */
-static void take_track(void *context, const struct process *process, const struct track *track)
+static void take_track(void *context, const struct process *, const struct track *track)
 {
     struct overview *overview = context;
-    (void)process;
     if (track->index < overview->tracks.count && overview->tracks.items[track->index])
         overview->tracks.items[track->index]->track = *track;
 }

@@ -20,7 +20,7 @@ static void merge_lane(struct merger *merger, struct overview *overview, unsigne
     struct lane lane = WIRE_GET(wire, struct lane);
     lane.process = (struct process){lane.process.pid, lane.process.rank, .command = wire_get_text(wire)};
     lane.track.name = wire_get_text(wire);
-    lane.bins = memory_resize(NULL, OVERVIEW_BINS, sizeof *lane.bins);
+    lane.bins = memory_resize(nullptr, OVERVIEW_BINS, sizeof *lane.bins);
     for (struct bin *bin = lane.bins; bin < lane.bins + OVERVIEW_BINS; bin++) {
         *bin = WIRE_GET(wire, struct bin);
         for (size_t i = 0; i < BIN_SHARES && bin->shares[i].label; i++)

@@ -145,7 +145,7 @@ static void put_durations(struct wire *wire, const struct durations *durations)
 /* Few are added one by one. Many are counts already, which take the place of ours if those are few. */
 static void merge_durations(struct wire *wire, struct durations *durations)
 {
-    struct durations sent = WIRE_GET(wire, struct durations), few = {0};
+    struct durations sent = WIRE_GET(wire, struct durations), few = {};
     if (sent.count <= EXACT_DURATIONS) {
         for (size_t i = 0; i < sent.count; i++)
             durations_add(durations, WIRE_GET(wire, uint64_t));
@@ -176,7 +176,7 @@ static void put_spans(struct wire *wire, const struct summary *summary)
 {
     size_t count = 0;
     ARRAY_EACH (row, summary->spans)
-        count += row->label != NULL;
+        count += row->label != nullptr;
     WIRE_PUT(wire, count);
     ARRAY_EACH (row, summary->spans) {
         if (!row->label)
@@ -225,7 +225,7 @@ static void put_code(struct wire *wire, const struct summary *summary)
         wire_put_text(wire, row->range->name);
         wire_put_text(wire, row->range->source);
         wire_put_text(wire, row->range->module);
-        wire_put_text(wire, row->range->host ? row->range->host->name : NULL);
+        wire_put_text(wire, row->range->host ? row->range->host->name : nullptr);
     }
 }
 
@@ -243,7 +243,7 @@ static void merge_code(struct wire *wire, struct summary *summary)
                                      .loaded = sent.loaded,
                                      .unloaded = sent.unloaded,
                                      .line_count = sent.line_count,
-                                     .host = sent.host ? range + 1 : NULL,
+                                     .host = sent.host ? range + 1 : nullptr,
                                      .is_module = sent.is_module};
         range->name = wire_get_text(wire);
         range->source = wire_get_text(wire);

@@ -62,7 +62,7 @@ static const struct site *get_site(struct wire *wire, struct recording *recordin
     struct symbols *symbols = symbols_of(recording);
     struct origin *origin = get_origin(wire, recording);
     if (origin)
-        return wire_define(wire, id, symbols_site(symbols, origin, WIRE_GET(wire, uint64_t), NULL, 0));
+        return wire_define(wire, id, symbols_site(symbols, origin, WIRE_GET(wire, uint64_t), nullptr, 0));
     struct site sent = WIRE_GET(wire, struct site);
     const struct text *module = wire_get_text(wire);
     struct frame *frames = pool_get(wire->pool, sent.frame_count * sizeof *frames);
@@ -84,7 +84,7 @@ static void put_calls(struct wire *wire, const struct recording *recording)
         MAP_EACH (struct known_origin, known, &recording->symbols->origins)
             if (known->origin->wall_ns)
                 put_origin(wire, known->origin);
-    put_origin(wire, NULL);
+    put_origin(wire, nullptr);
     size_t count = sampling->calls.count - (NODE_UNSAMPLED + 1);
     WIRE_PUT(wire, count);
     for (size_t call = NODE_UNSAMPLED + 1; call < sampling->calls.count; call++) {
@@ -154,7 +154,7 @@ void partial_merge_samples(struct merger *merger)
     sampling->source = sent.rate > sampling->rate ? source : sampling->source;
     sampling->rate = MAX(sampling->rate, sent.rate);
     sampling->bystanders += sent.bystanders;
-    uint32_t *metrics = memory_resize(NULL, sent.metrics.count, sizeof *metrics);
+    uint32_t *metrics = memory_resize(nullptr, sent.metrics.count, sizeof *metrics);
     for (size_t i = 0; i < sent.metrics.count; i++)
         metrics[i] = merge_metric(wire, recording);
     for (size_t i = 0; i < sent.heap_rows.count; i++) {

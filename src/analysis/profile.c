@@ -33,7 +33,7 @@ static int compare_places(const void *left, const void *right)
 
 place_rows context_flat(const struct context *context)
 {
-    place_rows rows = {0};
+    place_rows rows = {};
     struct weight *weights = call_tree_flatten(&context->tree, context->places.count);
     for (size_t i = 0; i < context->places.count; i++)
         if (weights[i].self != 0 || weights[i].total != 0)
@@ -93,7 +93,7 @@ static struct task_code *task_of(task_codes *tasks, uint32_t *places, const stru
 task_codes context_tasks(const struct context *context, const struct recording *recording)
 {
     const struct path *paths = recording->paths.items;
-    task_codes tasks = {0};
+    task_codes tasks = {};
     struct map functions = MAP_OF(struct task_function);
     uint32_t *firsts = find_first_uses(recording),
              *places = memory_get(recording->labels.count * sizeof *places);

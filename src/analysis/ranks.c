@@ -3,9 +3,9 @@
 #include "analysis/partial.h"
 
 /* Nearer to the mean than this, no rank is called slow. */
-#define SLOW_SHARE 0.05L
+constexpr long double SLOW_SHARE = 0.05L;
 /* A row that explains less of the difference than this is not named. */
-#define CAUSE_SHARE 0.2L
+constexpr long double CAUSE_SHARE = 0.2L;
 
 void ranks_start(struct ranks *ranks, struct recording *recording, const struct filter *filter)
 {
@@ -78,7 +78,7 @@ void ranks_end_process(struct ranks *ranks)
     MAP_EACH (struct leaf, leaf, &ranks->leaves)
         *to++ = *leaf;
     map_clear(&ranks->leaves);
-    ranks->current = NULL;
+    ranks->current = nullptr;
 }
 
 static void widen(struct spread *spread, const struct spread *more, bool is_new)
@@ -209,7 +209,7 @@ static bool may_be_work(struct ranks *ranks, const struct spread_row *row)
  * for. */
 static const struct spread_row *most_uneven(struct ranks *ranks)
 {
-    const struct spread_row *found = NULL;
+    const struct spread_row *found = nullptr;
     ARRAY_EACH (row, ranks->tasks)
         if (row->ranks == ranks->each.count && excess(row) > excess(found) && may_be_work(ranks, row) &&
             (sum_value(&row->working) > 0 || excess(row) > row->self.mean - row->self.min))
@@ -221,7 +221,7 @@ static const struct spread_row *most_uneven(struct ranks *ranks)
 static const struct spread_row *find_cause(struct ranks *ranks, const struct spread_row *rows, size_t count,
                                            long double least)
 {
-    const struct spread_row *found = NULL;
+    const struct spread_row *found = nullptr;
     for (size_t i = 0; i < count; i++)
         if (rows[i].self.max_rank == ranks->slow->rank && excess(&rows[i]) > MAX(least, excess(found)) &&
             may_be_work(ranks, &rows[i]))

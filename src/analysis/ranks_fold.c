@@ -120,7 +120,7 @@ static void add_row(struct ranks *ranks, int32_t rank, struct spread_row row, st
     row.total = spread_of(weights->total, rank);
     if (row.key.label || row.self.max != 0 || row.total.max != 0)
         ranks_add_row(ranks, &row);
-    *weights = (struct weights){0};
+    *weights = (struct weights){};
 }
 
 /* A thread that spins is often off its core too, since it yields. So the samples tell what share of the task
@@ -176,7 +176,7 @@ static uint32_t add_leaf(struct fold *fold, const struct leaf *leaf)
     catch_up(fold);
     const struct trie_node *tree = fold->context.tree.paths.nodes.items;
     struct node *nodes = fold->nodes.items;
-    struct sum weight = {0};
+    struct sum weight = {};
     sum_add(&weight, leaf->weight);
     sum_merge(&nodes[found].total, weight);
     sum_merge(&weights_of(fold, tree[found].item)->self, weight);
@@ -212,7 +212,7 @@ static void add_up(struct fold *fold)
 void rank_fold(struct ranks *ranks, const struct rank_part *parts, size_t count)
 {
     struct fold *fold = fold_of(ranks);
-    struct times times = {0};
+    struct times times = {};
     bool is_cpu = metric_is(ranks->recording->sampling->metrics.items[0], ranks->filter->metric);
     struct map tasks = MAP_OF(struct rank_task);
     for (size_t i = 0; i < count; i++)
@@ -226,7 +226,7 @@ void rank_fold(struct ranks *ranks, const struct rank_part *parts, size_t count)
     add_up(fold);
     ARRAY_EACH (index, fold->listed) {
         const struct place *place = &fold->context.places.items[*index];
-        add_row(ranks, parts->rank, (struct spread_row){{NULL, place->function, place->module}},
+        add_row(ranks, parts->rank, (struct spread_row){{nullptr, place->function, place->module}},
                 &fold->places.items[*index]);
     }
     fold->listed.count = 0;

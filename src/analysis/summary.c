@@ -129,10 +129,9 @@ static void take_span(void *context, const struct span *span, const struct track
     thread->busy += self;
 }
 
-static void take_entry(void *context, const struct entry *entry, const struct track *track)
+static void take_entry(void *context, const struct entry *entry, const struct track *)
 {
     struct summary *summary = context;
-    (void)track;
     if (!openmp_is_metadata(entry))
         values_take(&summary->values, entry);
 }
@@ -257,7 +256,7 @@ static void finish_tree(struct summary *summary)
     if (!count)
         return;
     ARRAY_REACH(summary->paths, count);
-    struct sibling *order = memory_resize(NULL, count, sizeof *order);
+    struct sibling *order = memory_resize(nullptr, count, sizeof *order);
     for (uint32_t path = 1; path < count; path++)
         order[path] = (struct sibling){summary->paths.items[path].total, paths[path].label, path};
     sort_by_keys(order + 1, count - 1, sizeof *order, sibling_key, compare_siblings);

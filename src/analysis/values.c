@@ -126,7 +126,7 @@ void values_put(struct wire *wire, const struct values *values)
             wire_put_string(wire, item->key->data);
             wire_put_bytes(wire, item->value);
         }
-        wire_put_string(wire, NULL);
+        wire_put_string(wire, nullptr);
     }
 }
 

@@ -27,14 +27,14 @@ void wire_free(struct wire *wire)
     free(wire->bytes.items);
     free(wire->received.items);
     map_clear(&wire->sent);
-    *wire = (struct wire){0};
+    *wire = (struct wire){};
 }
 
 bool wire_put_pointer(struct wire *wire, const void *pointer)
 {
     if (!wire->sent.item_size)
         wire->sent = MAP_OF(struct sent);
-    struct sent none = {0}, *sent = pointer ? map_get(&wire->sent, &pointer) : &none;
+    struct sent none = {}, *sent = pointer ? map_get(&wire->sent, &pointer) : &none;
     bool is_new = pointer && !sent->id;
     if (is_new)
         sent->id = (uint32_t)wire->sent.count;
@@ -88,5 +88,5 @@ void wire_put_string(struct wire *wire, const char *string)
 const char *wire_get_string(struct wire *wire)
 {
     struct text bytes = wire_get_bytes(wire);
-    return bytes.length ? pool_intern(wire->pool, bytes)->data : NULL;
+    return bytes.length ? pool_intern(wire->pool, bytes)->data : nullptr;
 }

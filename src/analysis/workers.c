@@ -17,11 +17,9 @@ static const struct build {
     uint64_t summary_size, real_digits;
 } build = {ITTPROF_VERSION, sizeof(struct summary), __LDBL_MANT_DIG__};
 
-#define FILTER_STRINGS(filter)                                                                 \
-    {                                                                                          \
-        &(filter).pids, &(filter).ranks, &(filter).threads, &(filter).domains, &(filter).task, \
-            &(filter).split_by, &(filter).metric                                               \
-    }
+#define FILTER_STRINGS(filter)                                                 \
+    {&(filter).pids, &(filter).ranks,    &(filter).threads, &(filter).domains, \
+     &(filter).task, &(filter).split_by, &(filter).metric}
 
 uint64_t file_cost(const struct file_facts *facts, const struct filter *filter)
 {
@@ -96,7 +94,7 @@ static struct share halve(struct share *share, const struct summary *summary)
 
 static bool merge_answer(const struct team *team, int64_t handle, struct summary *summary)
 {
-    struct wire answer = {0};
+    struct wire answer = {};
     bool collected = team->collect(handle, &answer);
     if (collected)
         partial_merge(&answer, summary);
@@ -106,10 +104,10 @@ static bool merge_answer(const struct team *team, int64_t handle, struct summary
 
 static bool read_share(const struct team *team, struct summary *summary, struct share share)
 {
-    ARRAY(int64_t) helpers = {0};
+    ARRAY(int64_t) helpers = {};
     while (share.workers > 1 && share.end - share.first > 1) {
         struct share kept = share, later = halve(&kept, summary);
-        struct wire order = {0};
+        struct wire order = {};
         put_order(&order, summary, later);
         int64_t handle = team->start(team, later.worker, &order);
         wire_free(&order);
@@ -144,7 +142,7 @@ bool workers_serve(const struct team *team, struct wire *order, struct wire *ans
 {
     if (memcmp(wire_get(order, sizeof build), &build, sizeof build) != 0)
         return fail("the workers are not all of one version and one kind of processor");
-    struct recording recording = {0};
+    struct recording recording = {};
     struct filter filter;
     struct summary summary;
     struct overview overview;
@@ -153,7 +151,7 @@ bool workers_serve(const struct team *team, struct wire *order, struct wire *ans
     struct share share = get_order(order, &recording, &filter, &tree, &over_time);
     summary_start(&summary, &recording, &filter, tree);
     overview_start(&overview, &filter);
-    summary.overview = over_time ? &overview : NULL;
+    summary.overview = over_time ? &overview : nullptr;
     bool done = read_share(team, &summary, share);
     if (done)
         partial_put(answer, &summary);

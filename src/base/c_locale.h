@@ -10,6 +10,6 @@ static inline locale_t c_locale(void)
     static locale_t kept;
     locale_t locale = LOAD(kept, ACQUIRE);
     if (!locale)
-        STORE(kept, locale = newlocale(LC_ALL_MASK, "C", NULL), RELEASE);
+        STORE(kept, locale = newlocale(LC_ALL_MASK, "C", nullptr), RELEASE);
     return locale;
 }

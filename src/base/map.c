@@ -73,15 +73,15 @@ static bool grow(struct map *map)
 void *map_find(const struct map *map, const void *key)
 {
     if (!map->count)
-        return NULL;
+        return nullptr;
     size_t slot = probe(map, key, hash_key(map, key));
-    return map->hashes[slot] ? item_at(map, slot) : NULL;
+    return map->hashes[slot] ? item_at(map, slot) : nullptr;
 }
 
 void *map_get(struct map *map, const void *key)
 {
     if (4 * map->count >= 3 * map->capacity && !grow(map))
-        return NULL;
+        return nullptr;
     uint32_t hash = hash_key(map, key);
     size_t slot = probe(map, key, hash);
     char *item = item_at(map, slot);
@@ -114,7 +114,7 @@ void *map_next(const struct map *map, const void *item)
     for (size_t slot = item ? slot_of(map, item) + 1 : 0; slot < map->capacity; slot++)
         if (map->hashes[slot])
             return item_at(map, slot);
-    return NULL;
+    return nullptr;
 }
 
 void map_clear(struct map *map)

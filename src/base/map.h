@@ -13,7 +13,8 @@ struct map {
 
 /* An empty map of `type`, a struct that starts with a member named `key`. */
 #define MAP_OF(type) ((struct map){.key_size = sizeof(((type *)0)->key), .item_size = sizeof(type)})
-#define MAP_EACH(type, item, map) for (type *item = map_next(map, NULL); item; (item) = map_next(map, item))
+#define MAP_EACH(type, item, map) \
+    for (type *item = map_next(map, nullptr); item; (item) = map_next(map, item))
 
 void *map_find(const struct map *map, const void *key);
 /* Finds the item, or adds one that is zero but for its key. NULL when memory runs out. */

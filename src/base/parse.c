@@ -26,7 +26,7 @@ static const struct unit *find_unit(const char *name, const struct unit *units)
         if (strncasecmp_l(name, units->name, length, ascii) == 0 && !*skip_blanks(name + length))
             return units;
     }
-    return NULL;
+    return nullptr;
 }
 
 /* A decimal number and a unit, in integers so that 0.1s is exact. */

@@ -59,16 +59,14 @@ char *put_hex(char *at, uint64_t value)
 /* Three digits and a point, which the next write may cover. */
 static char *put_triple(char *at, uint32_t value)
 {
-#define TEN(start)                                                                                  \
-    start "0.", start "1.", start "2.", start "3.", start "4.", start "5.", start "6.", start "7.", \
-        start "8.", start "9."
-#define HUNDRED(start)                                                                              \
-    TEN(start "0"), TEN(start "1"), TEN(start "2"), TEN(start "3"), TEN(start "4"), TEN(start "5"), \
-        TEN(start "6"), TEN(start "7"), TEN(start "8"), TEN(start "9")
-    static const char triples[1000][4] = {HUNDRED("0"), HUNDRED("1"), HUNDRED("2"), HUNDRED("3"),
-                                          HUNDRED("4"), HUNDRED("5"), HUNDRED("6"), HUNDRED("7"),
-                                          HUNDRED("8"), HUNDRED("9")};
-    return put_bytes(at, triples[value], 4);
+    /* clang-format off */
+#define TEN(s) s "0." s "1." s "2." s "3." s "4." s "5." s "6." s "7." s "8." s "9."
+#define HUNDRED(s) TEN(s "0") TEN(s "1") TEN(s "2") TEN(s "3") TEN(s "4") \
+                   TEN(s "5") TEN(s "6") TEN(s "7") TEN(s "8") TEN(s "9")
+    static const char triples[] = HUNDRED("0") HUNDRED("1") HUNDRED("2") HUNDRED("3") HUNDRED("4")
+                                  HUNDRED("5") HUNDRED("6") HUNDRED("7") HUNDRED("8") HUNDRED("9");
+    /* clang-format on */
+    return put_bytes(at, triples + 4 * value, 4);
 }
 
 char *put_microseconds(char *at, int64_t ns)
@@ -90,7 +88,7 @@ char *put_timestamp(char *at, int64_t ns, struct memo *memo)
 
 static bool reads_back(const char *digits, double value, bool single)
 {
-    return single ? strtof(digits, NULL) == (float)value : strtod(digits, NULL) == value;
+    return single ? strtof(digits, nullptr) == (float)value : strtod(digits, nullptr) == value;
 }
 
 char *put_real(char *at, double value, bool single)
@@ -176,9 +174,8 @@ static char *put_hex_byte(char *at, unsigned char byte)
  * UTF-8. */
 typedef char *escape_function(char *at, const unsigned char *s, size_t length, size_t left);
 
-static char *escape_json(char *at, const unsigned char *s, size_t length, size_t left)
+static char *escape_json(char *at, const unsigned char *s, size_t length, size_t)
 {
-    (void)left;
     if (length == 0)
         return PUT(at, "\\ufffd");
     if (is_control(s, length))

@@ -25,7 +25,7 @@ enum {
 
 static inline char *out_reserve(struct out *out, size_t size)
 {
-    return likely(size <= (size_t)(out->end - out->at)) || out->make_room(out, size) ? out->at : NULL;
+    return likely(size <= (size_t)(out->end - out->at)) || out->make_room(out, size) ? out->at : nullptr;
 }
 
 static inline char *put_bytes(char *at, const void *data, size_t length)

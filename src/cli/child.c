@@ -28,7 +28,7 @@ static sigset_t only(int signal)
 }
 
 /* Under another name, so that `pkill ittprof` does not look like a signal to the group. */
-static _Noreturn void be_witness(int line, char **arguments)
+[[noreturn]] static void be_witness(int line, char **arguments)
 {
     prctl(PR_SET_NAME, "signal-witness");
     for (char *at = program_invocation_name; *arguments; arguments++)
@@ -36,7 +36,7 @@ static _Noreturn void be_witness(int line, char **arguments)
     for (unsigned char signal; read(line, &signal, 1) == 1;) {
         sigset_t set = only(signal);
         /* The kernel goes through a group one by one, and so does a sender such as `timeout`. */
-        bool seen = sigtimedwait(&set, NULL, &(struct timespec){.tv_nsec = 20L * MILLISECOND}) == signal;
+        bool seen = sigtimedwait(&set, nullptr, &(struct timespec){.tv_nsec = 20L * MILLISECOND}) == signal;
         if (write(line, &seen, 1) != 1)
             break;
     }
@@ -71,8 +71,8 @@ static void suffer(int signal)
 {
     sigset_t set = only(signal);
     raise(signal);
-    sigprocmask(SIG_UNBLOCK, &set, NULL);
-    sigprocmask(SIG_BLOCK, &set, NULL);
+    sigprocmask(SIG_UNBLOCK, &set, nullptr);
+    sigprocmask(SIG_BLOCK, &set, nullptr);
 }
 
 static void pass_on(pid_t child, struct witness witness, const siginfo_t *info)
@@ -108,7 +108,7 @@ static pid_t start(char **command, const sigset_t *mask, sighandler_t on_child)
         if (prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && getppid() != parent)
             raise(SIGKILL);
         signal(SIGCHLD, on_child);
-        sigprocmask(SIG_SETMASK, mask, NULL);
+        sigprocmask(SIG_SETMASK, mask, nullptr);
         execvp(command[0], command);
         error = errno;
         _exit(write(failure[1], &error, sizeof error) < 0);
@@ -117,7 +117,7 @@ static pid_t start(char **command, const sigset_t *mask, sighandler_t on_child)
     bool failed = read(failure[0], &error, sizeof error) == sizeof error;
     close(failure[0]);
     if (failed)
-        waitpid(child, NULL, 0);
+        waitpid(child, nullptr, 0);
     errno = error;
     return failed ? -1 : child;
 }
@@ -143,7 +143,7 @@ bool child_run(char **command, char **own_arguments, int *status)
     }
     close(witness.line);
     if (witness.pid > 0)
-        waitpid(witness.pid, NULL, 0);
+        waitpid(witness.pid, nullptr, 0);
     return child > 0;
 }
 

@@ -8,4 +8,4 @@
  * afterwards. */
 bool child_run(char **command, char **own_arguments, int *status);
 /* Ends this process as that one ended. */
-_Noreturn void child_mimic(int status);
+[[noreturn]] void child_mimic(int status);

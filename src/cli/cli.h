@@ -42,7 +42,7 @@ const char *option_count(const char *text, void *size);
  * With `stop_early`, options end at the first other argument. */
 int options_parse(const struct command *command, int count, char **arguments,
                   const struct option_spec *options, struct filter *filter, bool stop_early);
-_Noreturn void usage_error(const struct command *command, const char *format, ...) PRINTF(2);
+[[noreturn]] void usage_error(const struct command *command, const char *format, ...) PRINTF(2);
 /* A hint at the word of "a, b or c" that `typed` resembles, or "". */
 const char *suggest_choice(const char *list, const char *typed);
 /* The one optional argument that is left, or NULL. */

@@ -18,7 +18,7 @@ struct request {
 /* As getopt_long() does, it takes an abbreviation that is unique. */
 static const struct option_spec *find_option(const struct option_spec *options, const char *word)
 {
-    const struct option_spec *found = NULL;
+    const struct option_spec *found = nullptr;
     size_t length = word[1] == '-' ? strcspn(word + 2, "=") : 0, matches = 0;
     for (const struct option_spec *option = options; option->name; option++) {
         if (length ? text_equal(text_of(option->name), (struct text){word + 2, length})
@@ -27,7 +27,7 @@ static const struct option_spec *find_option(const struct option_spec *options, 
         if (length && strncmp(option->name, word + 2, length) == 0 && !matches++)
             found = option;
     }
-    return matches == 1 ? found : NULL;
+    return matches == 1 ? found : nullptr;
 }
 
 static void offer_value(const struct option_spec *option)
@@ -35,8 +35,8 @@ static void offer_value(const struct option_spec *option)
     const char *kind = option && option->value ? option->value : "";
     puts(strstr(kind, "DIR") ? "dirs" : strstr(kind, "FILE") ? "files" : "words");
     /* A parser says what it takes when it is given something else. */
-    const char *list = option && option->parse ? option->parse("?", option->place) : NULL;
-    for (struct text word = {0}; next_choice(option && option->examples ? option->examples : list, &word);)
+    const char *list = option && option->parse ? option->parse("?", option->place) : nullptr;
+    for (struct text word = {}; next_choice(option && option->examples ? option->examples : list, &word);)
         printf("%.*s\n", (int)word.length, word.data);
 }
 
@@ -72,7 +72,7 @@ static int complete_command(const struct option_spec *options, void *context)
     for (int i = 1; i < request->count; i++) {
         const char *word = request->words[i];
         bool is_option = *word == '-' && !options_over, last = i == request->count - 1;
-        const struct option_spec *option = is_option ? find_option(options, word) : NULL;
+        const struct option_spec *option = is_option ? find_option(options, word) : nullptr;
         if (!is_option && runs_command)
             return printf("command %d\n", i + 1) < 0;
         bool joined = is_option && strchr(word, '=');

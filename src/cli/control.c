@@ -11,7 +11,7 @@ static bool switch_all(const char *folder, bool paused)
 {
     struct recording recording;
     bool done = recording_open(&recording, folder);
-    struct run_header *run = done ? run_map(folder) : NULL;
+    struct run_header *run = done ? run_map(folder) : nullptr;
     if (done && !run)
         done = fail("cannot control %s: %s", folder, strerror(errno));
     recording_close(&recording);
@@ -49,7 +49,7 @@ static bool switch_all(const char *folder, bool paused)
 
 int run_control(const struct command *command, int count, char **arguments)
 {
-    int first = options_parse(command, count, arguments, (const struct option_spec[]){{0}}, NULL, false);
+    int first = options_parse(command, count, arguments, (const struct option_spec[]){{0}}, nullptr, false);
     if (count - first != 2)
         usage_error(command, "expected a recording's folder, then pause or resume");
     const char *action = arguments[first + 1];

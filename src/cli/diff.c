@@ -9,7 +9,7 @@ static const char *option_percent(const char *text, void *percent)
     char *end;
     double value = *(double *)percent = strtod(text, &end);
     bool whole = end > text && (!*end || strcmp(end + strspn(end, " "), "%") == 0);
-    return whole && value >= 0 && isfinite(value) ? NULL : "a percentage such as 10 or 2.5%";
+    return whole && value >= 0 && isfinite(value) ? nullptr : "a percentage such as 10 or 2.5%";
 }
 
 /* Missing events make a program look faster than it is. */
@@ -21,7 +21,7 @@ static const char *flaw_of(const struct diff_side *side)
            : problems->stop_cause   ? "stopped recording early"
            : problems->damaged      ? "is damaged"
            : side->running          ? "is still being recorded"
-                                    : NULL;
+                                    : nullptr;
 }
 
 static bool any_gated(const diff_rows *rows)
@@ -40,10 +40,10 @@ static const char *why_not_judged(struct diff *diff)
             return pool_format(pool, "%s %s", diff->sides[side].recording.folder, flaw_of(&diff->sides[side]))
                 ->data;
     if (diff->sides[NEW].metric != diff->sides[NEW].cpu || any_gated(&diff->spans))
-        return NULL;
+        return nullptr;
     if (diff->sides[OLD].spans.count && !diff->sides[NEW].spans.count)
         return pool_format(pool, "%s has no tasks", diff->sides[NEW].recording.folder)->data;
-    return any_gated(&diff->functions) ? NULL : "the recordings have no task or function in common";
+    return any_gated(&diff->functions) ? nullptr : "the recordings have no task or function in common";
 }
 
 static void name_failure(const struct comparison *comparison, const struct diff_row *row, bool is_span)
@@ -107,7 +107,7 @@ static bool pass_gate(const struct comparison *comparison)
 static bool compare(struct comparison *comparison)
 {
     struct output output;
-    if (!output_open(&output, NULL))
+    if (!output_open(&output, nullptr))
         return false;
     bool made = diff_make(&comparison->diff, &comparison->filter), is_gate = !isnan(comparison->limit);
     if (made && is_gate) {
@@ -125,7 +125,7 @@ int run_diff(const struct command *command, int count, char **arguments)
 {
     struct comparison comparison = {.filter = NO_FILTER, .top = 20, .limit = NAN};
     const struct option_spec options[] = {
-        {"json", 0, NULL, "write one JSON object, with every row", option_switch, &comparison.json},
+        {"json", 0, nullptr, "write one JSON object, with every row", option_switch, &comparison.json},
         {"fail-above", 0, "PERCENT",
          "exit 1 if anything grew by more than this and the noise, or a recording is not whole",
          option_percent, &comparison.limit},

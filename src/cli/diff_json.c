@@ -113,7 +113,7 @@ static void write_gate(struct json *json, const struct comparison *comparison)
 void diff_json(const struct comparison *comparison, struct output *output)
 {
     struct json *json = &(struct json){output};
-    json_open(json, NULL, '{');
+    json_open(json, nullptr, '{');
     for (int index = OLD; index <= NEW; index++) {
         const struct diff_side *side = &comparison->diff.sides[index];
         json_open(json, side_names[index], '{');

@@ -6,10 +6,10 @@
 
 char *find_library(const char *library)
 {
-    char *self = realpath("/proc/self/exe", NULL), *slash = self ? strrchr(self, '/') : NULL;
+    char *self = realpath("/proc/self/exe", nullptr), *slash = self ? strrchr(self, '/') : nullptr;
     char *guess =
         format_string("%.*s/../lib/%s", slash ? (int)(slash - self) : 0, slash ? self : "", library);
-    char *path = realpath(guess, NULL);
+    char *path = realpath(guess, nullptr);
     if (!path)
         say("cannot find %s: %s", guess, strerror(errno));
     free(guess);

@@ -21,14 +21,14 @@ static const char *option_format(const char *text, void *place)
 {
     for (const struct format *format = formats; format->name; format++)
         if (strcasecmp(format->name, text) == 0)
-            return *(const struct format **)place = format, NULL;
+            return *(const struct format **)place = format, nullptr;
     return format_names();
 }
 
 /* The format whose suffix is the longest that the path ends in, or NULL. */
 static const struct format *format_for(const char *path)
 {
-    const struct format *best = NULL;
+    const struct format *best = nullptr;
     size_t longest = 0;
     for (const struct format *format = formats; path && format->name; format++) {
         const char *suffixes[] = {format->suffix, format->other_suffix};
@@ -60,8 +60,8 @@ static bool export(struct recording *recording, const struct filter *filter, con
 
 int run_export(const struct command *command, int count, char **arguments)
 {
-    const struct format *format = NULL;
-    const char *path = NULL;
+    const struct format *format = nullptr;
+    const char *path = nullptr;
     struct filter filter = NO_FILTER;
     char format_help[300];
     snprintf(format_help, sizeof format_help, "%s; by default what FILE ends in, or %s", format_names(),
@@ -80,7 +80,7 @@ int run_export(const struct command *command, int count, char **arguments)
         usage_error(command, "--min-duration is for spans, and the text format lists calls");
     struct recording recording;
     bool done = recording_open(&recording, optional_folder(command, count, arguments, first));
-    char *chosen = done && !path ? output_name(recording.folder, format->suffix) : NULL;
+    char *chosen = done && !path ? output_name(recording.folder, format->suffix) : nullptr;
     done = done && export(&recording, &filter, format, path ? path : chosen);
     if (done && !path)
         say("wrote %s: %s", chosen, format->description);

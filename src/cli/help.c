@@ -30,7 +30,7 @@ static void print_term(struct output *output, const char *term, size_t term_widt
 int help_commands(const struct command *commands, int descriptor)
 {
     struct output output;
-    output_open(&output, NULL);
+    output_open(&output, nullptr);
     output.descriptor = descriptor;
     print_line(&output, "usage: ittprof COMMAND [options]");
     output_text(&output, TEXT("\n"));
@@ -57,7 +57,7 @@ int help_options(const struct command *command, const struct option_spec *option
 {
     struct output output;
     size_t width = 0;
-    output_open(&output, NULL);
+    output_open(&output, nullptr);
     print_line(&output, "usage: %s %s", command_invocation(command), command->arguments);
     output_text(&output, TEXT("\n"));
     print_line(&output, "%s.", command->summary);

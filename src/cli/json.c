@@ -70,7 +70,7 @@ void json_close(struct json *json, char bracket)
         return;
     }
     if (json->omitted) {
-        char *at = PUT(start_item(json, NULL, 16 + NUMBER_ROOM), "{\"omitted\": ");
+        char *at = PUT(start_item(json, nullptr, 16 + NUMBER_ROOM), "{\"omitted\": ");
         end_item(json, PUT(put_unsigned(at, json->omitted), "}"));
         json->omitted = 0;
     }

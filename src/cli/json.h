@@ -45,14 +45,14 @@ void json_raw(struct json *json, const char *key, struct text raw);
 
 /* An array with one object for each item of an ARRAY. The loop's body writes the object's members. */
 #define JSON_ROWS(json, key, row, array)                                                                \
-    for (__typeof__(*(array).items) *row = (json_open(json, key, '['), (array).items);                  \
+    for (typeof(*(array).items) *row = (json_open(json, key, '['), (array).items);                      \
          json_next_row(json, row && row < (array).items + (array).count); json_close(json, '}'), row++) \
         if (!(json)->muted)
 
 static inline bool json_next_row(struct json *json, bool there_is_one)
 {
     if (there_is_one)
-        json_open(json, NULL, '{');
+        json_open(json, nullptr, '{');
     else
         json_close(json, ']');
     return there_is_one;

@@ -17,7 +17,7 @@ static const struct command commands[] = {
 static int print_version(void)
 {
     struct output output;
-    output_open(&output, NULL);
+    output_open(&output, nullptr);
     output_text(&output, TEXT("ittprof " ITTPROF_VERSION "\n"));
     return output_close(&output, true) ? EXIT_DONE : EXIT_FAILED;
 }
@@ -33,7 +33,7 @@ static const struct command *find_command(const char *word)
     }
     for (size_t i = 0; i < COUNT_OF(others); i++)
         suggestion_offer(&suggestion, text_of(others[i]));
-    usage_error(NULL, "unknown command '%s'%s", word, suggestion_hint(&suggestion, ""));
+    usage_error(nullptr, "unknown command '%s'%s", word, suggestion_hint(&suggestion, ""));
 }
 
 int main(int count, char **arguments)
@@ -53,6 +53,6 @@ int main(int count, char **arguments)
     if (strcmp(first, "--complete") == 0)
         return complete_words(commands, count - 2, arguments + 2);
     const struct command *command = find_command(arguments[1 + help]);
-    return help ? command->run(command, 2, (char *[]){arguments[2], "--help", NULL})
+    return help ? command->run(command, 2, (char *[]){arguments[2], "--help", nullptr})
                 : command->run(command, count - 1, arguments + 1);
 }

@@ -126,7 +126,7 @@ int manual_print(const struct command *commands)
 {
     struct manual manual = {.command = commands};
     struct output *output = &manual.output;
-    output_open(output, NULL);
+    output_open(output, nullptr);
     output_text(output,
                 TEXT(".TH ITTPROF 1 \"\" \"ittprof " ITTPROF_VERSION "\" \"User Commands\"\n.nh\n.ad l\n"
                      ".SH NAME\nittprof \\- profile programs that speak ITT or XPTI\n.SH SYNOPSIS\n.nf\n"));

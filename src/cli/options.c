@@ -11,37 +11,37 @@ enum { OPTION_LIMIT = 64, FIRST_LONG = 256 };
 
 const char *option_switch(const char *text, void *boolean)
 {
-    return parse_switch(text ? text : "true", boolean) ? NULL : "true or false";
+    return parse_switch(text ? text : "true", boolean) ? nullptr : "true or false";
 }
 
 const char *option_string(const char *text, void *string)
 {
     *(const char **)string = text;
-    return *text ? NULL : "a value";
+    return *text ? nullptr : "a value";
 }
 
 const char *option_size(const char *text, void *bytes)
 {
-    return parse_size(text, bytes) && *(uint64_t *)bytes ? NULL : "a size such as 500MB or 2GiB";
+    return parse_size(text, bytes) && *(uint64_t *)bytes ? nullptr : "a size such as 500MB or 2GiB";
 }
 
 const char *option_count(const char *text, void *size)
 {
     char *end;
     *(size_t *)size = strtoul(text, &end, 10);
-    return *text >= '0' && *text <= '9' && !*end ? NULL : "a whole number";
+    return *text >= '0' && *text <= '9' && !*end ? nullptr : "a whole number";
 }
 
 static const char *option_time(const char *text, void *ns)
 {
-    return parse_duration(text, ns) ? NULL : "a time such as 1.5s or 20ms";
+    return parse_duration(text, ns) ? nullptr : "a time such as 1.5s or 20ms";
 }
 
 static const char *option_numbers(const char *text, void *string)
 {
     *(const char **)string = text;
     return *text >= '0' && *text <= '9' && !text[strspn(text, "0123456789,- ")]
-               ? NULL
+               ? nullptr
                : "numbers such as 3 or 0,4-7";
 }
 
@@ -65,7 +65,7 @@ bool next_choice(const char *list, struct text *word)
 const char *suggest_choice(const char *list, const char *typed)
 {
     struct suggestion suggestion = {text_of(typed)};
-    for (struct text word = {0}; next_choice(list, &word);)
+    for (struct text word = {}; next_choice(list, &word);)
         suggestion_offer(&suggestion, word);
     return suggestion_hint(&suggestion, "");
 }
@@ -79,7 +79,7 @@ int command_inspect(const struct command *command, option_inspector *inspect, vo
     for (char **variable = environ; *variable; variable++)
         if (strncmp(*variable, "ITTPROF_", 8) == 0)
             *variable = "ITTPROF_=";
-    return command->run(&inspected, 1, (char *[]){(char *)command->name, NULL});
+    return command->run(&inspected, 1, (char *[]){(char *)command->name, nullptr});
 }
 
 void usage_error(const struct command *command, const char *format, ...)
@@ -98,7 +98,7 @@ static size_t gather(struct option_spec *all, const struct option_spec *own, str
     size_t count = 0;
     for (; own[count].name; count++)
         all[count] = own[count];
-    all[count++] = (struct option_spec){"help", 'h', NULL, "show this"};
+    all[count++] = (struct option_spec){"help", 'h', nullptr, "show this"};
     if (filter) {
         const struct option_spec filters[] = {
             {"from", 0, "TIME", "start this long after the recording does; spans are clipped", option_time,
@@ -117,7 +117,7 @@ static size_t gather(struct option_spec *all, const struct option_spec *own, str
              "what samples weigh: cpu, the default; allocated, leaked or touched after `record --memory`; or "
              "one that the program defined",
              option_string, &filter->metric, "cpu, allocated, leaked or touched"},
-            {"creators", 0, NULL, "put a thread's paths under the call that created it", option_switch,
+            {"creators", 0, nullptr, "put a thread's paths under the call that created it", option_switch,
              &filter->creators},
         };
         for (size_t i = 0; i < COUNT_OF(filters); i++) {
@@ -125,13 +125,13 @@ static size_t gather(struct option_spec *all, const struct option_spec *own, str
             all[count++].group = "Filters";
         }
     }
-    all[count] = (struct option_spec){0};
+    all[count] = (struct option_spec){};
     return count;
 }
 
 /* `word` is the argument in which the unknown option stands. */
-static _Noreturn void refuse_option(const struct command *command, const struct option_spec *options,
-                                    const char *word)
+[[noreturn]] static void refuse_option(const struct command *command, const struct option_spec *options,
+                                       const char *word)
 {
     const char *name = word + strspn(word, "-");
     struct suggestion suggestion = {{name, strcspn(name, "=")}};
@@ -165,7 +165,7 @@ int options_parse(const struct command *command, int count, char **arguments,
                   const struct option_spec *options, struct filter *filter, bool stop_early)
 {
     struct option_spec all[OPTION_LIMIT + 1];
-    struct option longs[OPTION_LIMIT + 1] = {0};
+    struct option longs[OPTION_LIMIT + 1] = {};
     char letters[2 * OPTION_LIMIT + 3], *letter = stpcpy(letters, stop_early ? "+:" : ":");
     size_t known = gather(all, options, filter);
     if (command->inspect)
@@ -173,12 +173,12 @@ int options_parse(const struct command *command, int count, char **arguments,
     for (size_t i = 0; i < known; i++) {
         longs[i] =
             (struct option){all[i].name, option_needs_value(&all[i]) ? required_argument : optional_argument,
-                            NULL, all[i].letter ? all[i].letter : FIRST_LONG + (int)i};
+                            nullptr, all[i].letter ? all[i].letter : FIRST_LONG + (int)i};
         if (all[i].letter)
             letter += sprintf(letter, "%c%s", all[i].letter, option_needs_value(&all[i]) ? ":" : "");
     }
 
-    for (int found, next = 1; (found = getopt_long(count, arguments, letters, longs, NULL)) != -1;
+    for (int found, next = 1; (found = getopt_long(count, arguments, letters, longs, nullptr)) != -1;
          next = optind) {
         /* `optind` may or may not have passed the option's word, and other arguments may lie before it. */
         while (next < count - 1 && (arguments[next][0] != '-' || !arguments[next][1]))
@@ -208,5 +208,5 @@ const char *optional_folder(const struct command *command, int count, char **arg
 {
     if (count - first > 1)
         usage_error(command, "one recording at a time, and '%s' is a second", arguments[first + 1]);
-    return first < count ? arguments[first] : NULL;
+    return first < count ? arguments[first] : nullptr;
 }

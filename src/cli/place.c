@@ -88,7 +88,7 @@ static void warn_of_losses(const struct place *place, const struct problems *pro
     if ((!problems->stop_cause && !problems->lost_events) ||
         (place->rank >= 0 && !run_is_first_to_warn(place->absolute)))
         return;
-    char *whose = place->rank < 0 ? NULL : format_string(" in rank %d alone", place->rank);
+    char *whose = place->rank < 0 ? nullptr : format_string(" in rank %d alone", place->rank);
     if (problems->stop_cause)
         say("warning: recording stopped early: %s; %s events and %s samples were lost%s",
             stop_cause_text(problems->stop_cause), show_count(problems->lost_events).text,

@@ -43,7 +43,7 @@ static bool set_sampling(const struct settings *settings, const char *command)
     if (settings->no_sample && !has_memory)
         return true;
     char *path = find_library("ittprof/libittprof-preload.so");
-    char *heap = path && has_memory ? find_library("ittprof/libittprof-heap.so") : NULL;
+    char *heap = path && has_memory ? find_library("ittprof/libittprof-heap.so") : nullptr;
     bool found = has_memory ? heap : path;
     if (found)
         preload_for(command, getenv("INTEL_LIBITTNOTIFY64"), path, heap);
@@ -59,7 +59,7 @@ static const char *option_rate(const char *text, void *string)
 
 static const char *option_memory(const char *text, void *mode)
 {
-    return heap_mode_parse(text ? text : "sampled", mode) ? NULL : HEAP_MODE_EXPECTED;
+    return heap_mode_parse(text ? text : "sampled", mode) ? nullptr : HEAP_MODE_EXPECTED;
 }
 
 static bool set_environment(const struct place *place, const struct settings *settings)
@@ -77,7 +77,7 @@ static void take_variable(const struct command *command, const struct option_spe
     for (char *at = variable; *at; at++)
         *at = (char)(*at == '-' ? '_' : toupper(*at));
     const char *text = getenv(variable),
-               *expected = text && *text ? option->parse(text, option->place) : NULL;
+               *expected = text && *text ? option->parse(text, option->place) : nullptr;
     if (expected)
         usage_error(command, "%s takes %s, not '%s'", variable, expected, text);
     free(variable);
@@ -86,25 +86,25 @@ static void take_variable(const struct command *command, const struct option_spe
 int run_record(const struct command *command, int count, char **arguments)
 {
     static struct place place;
-    struct settings settings = {0};
+    struct settings settings = {};
     const struct option_spec options[] = {
         {"output", 'o', "DIR", "the recording's folder; by default a fresh one here", option_string,
          &settings.output},
         {"domains", 0, "GLOBS", "record only these domains; !GLOB leaves some out", option_string,
          &settings.domains},
-        {"paused", 0, NULL, "start paused, until `ittprof control` or the program resumes", option_switch,
+        {"paused", 0, nullptr, "start paused, until `ittprof control` or the program resumes", option_switch,
          &settings.paused},
         {"max-size", 0, "SIZE", "stop when the whole recording reaches this size", option_size,
          &settings.max_size},
         {"rate", 0, "HZ", "samples for each second of a thread's CPU time; 250 by default", option_rate,
          &settings.rate},
-        {"no-sample", 0, NULL, "take no CPU samples; without --memory, preload nothing", option_switch,
+        {"no-sample", 0, nullptr, "take no CPU samples; without --memory, preload nothing", option_switch,
          &settings.no_sample},
         {"memory", 0, "[=all]", "sample allocations, leaks and first touches; with =all, record each",
          option_memory, &settings.memory},
         {"xpti", 0, "WHICH", "the XPTI dispatcher for SYCL: system, the default, builtin or off", option_xpti,
          &settings.xpti.dispatcher},
-        {"xpti-detail", 0, NULL, "also record SYCL's runtime calls, and each kernel's time on its device",
+        {"xpti-detail", 0, nullptr, "also record SYCL's runtime calls, and each kernel's time on its device",
          option_switch, &settings.xpti.detail},
         {"xpti-budget", 0, "SIZE", "stop XPTI tracing before the SYCL runtime keeps this much memory for it",
          option_size, &settings.xpti.budget},
@@ -113,7 +113,7 @@ int run_record(const struct command *command, int count, char **arguments)
     /* Inside another recording, ITTPROF_OUTPUT is that one's folder. */
     for (const struct option_spec *option = options + !!getenv("ITTPROF_RUN"); option->name; option++)
         take_variable(command, option);
-    int first = options_parse(command, count, arguments, options, NULL, true), status;
+    int first = options_parse(command, count, arguments, options, nullptr, true), status;
     if (first == count)
         usage_error(command, "no command to record");
 

@@ -13,7 +13,7 @@ const char *option_xpti(const char *text, void *dispatcher)
     for (enum xpti_dispatcher each = 0; each < COUNT_OF(dispatcher_names); each++)
         if (strcasecmp(text, dispatcher_names[each]) == 0) {
             *(enum xpti_dispatcher *)dispatcher = each;
-            return NULL;
+            return nullptr;
         }
     return "system, builtin or off";
 }
@@ -32,7 +32,7 @@ static const char *set_unless_given(const char *variable, const char *value)
 static bool set_dispatcher(enum xpti_dispatcher dispatcher)
 {
     static const char variable[] = "XPTI_FRAMEWORK_DISPATCHER";
-    char *builtin = dispatcher == XPTI_BUILTIN ? find_library("ittprof/libxptifw.so") : NULL;
+    char *builtin = dispatcher == XPTI_BUILTIN ? find_library("ittprof/libxptifw.so") : nullptr;
     if (dispatcher == XPTI_BUILTIN && !builtin)
         return false;
     const char *chosen = set_unless_given(variable, builtin ? builtin : "libxptifw.so");

@@ -12,7 +12,7 @@ static const char *why_empty(const struct report *report)
     bool sampled = report->summary.profile.tallies.count;
     if (recording->problems.lost_events ||
         (recording->problems.messages.count && !recording->sampling->bystanders && !sampled))
-        return NULL; /* the messages say why */
+        return nullptr; /* the messages say why */
     if (recording->files.count == recording->sampling->bystanders)
         return "no process made an ITT call. Programs built on TBB, oneDNN or LLVM's OpenMP do, and SYCL "
                "programs report through XPTI (docs/xpti.md); GCC's OpenMP does not, so try "
@@ -33,10 +33,10 @@ static const char *why_empty(const struct report *report)
 static void explain(struct report *report)
 {
     struct recording *recording = report->summary.recording;
-    const char *why = is_empty(&report->summary) ? why_empty(report) : NULL;
+    const char *why = is_empty(&report->summary) ? why_empty(report) : nullptr;
     bool split = false;
     ARRAY_EACH (row, report->summary.spans)
-        split |= row->label->detail != NULL;
+        split |= row->label->detail != nullptr;
     if (why)
         recording_problem(
             recording, "%s, because %s",
@@ -87,7 +87,7 @@ void report_free(struct report *report)
 static bool write_report(struct report *report, struct recording *recording)
 {
     struct output output;
-    if (!output_open(&output, NULL))
+    if (!output_open(&output, nullptr))
         return false;
     bool made = report_make(report, recording);
     if (made)
@@ -100,16 +100,16 @@ int run_report_on(const struct team *team, const struct command *command, int co
 {
     struct report report = {.filter = NO_FILTER, .top = 20, .team = team};
     const struct option_spec options[] = {
-        {"json", 0, NULL, "write one JSON object, with every row", option_switch, &report.json},
-        {"tree", 0, NULL, "show tasks inside the tasks around them", option_switch, &report.tree},
-        {"top-down", 0, NULL, "show the sampled calls as a tree from the root", option_switch,
+        {"json", 0, nullptr, "write one JSON object, with every row", option_switch, &report.json},
+        {"tree", 0, nullptr, "show tasks inside the tasks around them", option_switch, &report.tree},
+        {"top-down", 0, nullptr, "show the sampled calls as a tree from the root", option_switch,
          &report.top_down},
-        {"bottom-up", 0, NULL, "show the sampled functions with their callers", option_switch,
+        {"bottom-up", 0, nullptr, "show the sampled functions with their callers", option_switch,
          &report.bottom_up},
-        {"lines", 0, NULL, "show the sampled source lines", option_switch, &report.lines},
+        {"lines", 0, nullptr, "show the sampled source lines", option_switch, &report.lines},
         {"by", 0, "KEY", "split spans by their metadata of this key", option_string, &report.filter.split_by},
         {"top", 'n', "ROWS", "rows in each table, or 0 for all; by default 20", option_count, &report.top},
-        {team ? NULL : "jobs", 'j', "N", "read with this many processes; by default one for each core",
+        {team ? nullptr : "jobs", 'j', "N", "read with this many processes; by default one for each core",
          option_count, &report.jobs},
         {0},
     };
@@ -123,5 +123,5 @@ int run_report_on(const struct team *team, const struct command *command, int co
 
 int run_report(const struct command *command, int count, char **arguments)
 {
-    return run_report_on(NULL, command, count, arguments);
+    return run_report_on(nullptr, command, count, arguments);
 }

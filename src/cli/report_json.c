@@ -92,7 +92,7 @@ static void write_histogram(struct json *json, const struct value_row *row)
             next = memchr(at, ';', (size_t)(end - at));
             next = next ? next : end;
             bool finite = !memchr(at, 'n', (size_t)(next - at)); /* neither "nan" nor "inf" */
-            json_raw(json, NULL, finite ? (struct text){at, (size_t)(next - at)} : TEXT("null"));
+            json_raw(json, nullptr, finite ? (struct text){at, (size_t)(next - at)} : TEXT("null"));
         }
         json_close(json, ']');
     }
@@ -101,7 +101,7 @@ static void write_histogram(struct json *json, const struct value_row *row)
 static void write_values(struct json *json, const struct values *values)
 {
     static const char *const keys[VALUE_CLASSES] = {"counters", "histograms", "metadata", "allocators"};
-    for (enum value_class class = 0; class < VALUE_CLASSES; class ++)
+    for (enum value_class class = 0; class < VALUE_CLASSES; class++)
         JSON_ROWS (json, keys[class], row, values->sorted[class]) {
             json_text(json, "domain", *row->key.domain);
             json_text(json, "name", *row->key.name);
@@ -170,7 +170,7 @@ void report_json_problems(struct json *json, const struct problems *problems)
     json_unsigned(json, "odd_calls", problems->odd_calls);
     json_open(json, "messages", '[');
     ARRAY_EACH (message, problems->messages)
-        json_text(json, NULL, **message);
+        json_text(json, nullptr, **message);
     json_close(json, ']');
     json_close(json, '}');
 }
@@ -206,7 +206,7 @@ void report_json_members(struct report *report, struct json *json)
 void report_json(struct report *report, struct output *output)
 {
     struct json *json = &(struct json){output};
-    json_open(json, NULL, '{');
+    json_open(json, nullptr, '{');
     report_json_members(report, json);
     json_close(json, '}');
 }

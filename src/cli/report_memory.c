@@ -77,7 +77,7 @@ static void print_objects(const struct report *report, const struct memory_use *
     ARRAY_EACH (object, use->objects) {
         if (!next_short_row(&table, report))
             continue;
-        const struct touch_row most = object->parts.count ? object->parts.items[0] : (struct touch_row){0};
+        const struct touch_row most = object->parts.count ? object->parts.items[0] : (struct touch_row){};
         table.style = object->lone_thread ? STYLE_WARNING : STYLE_PLAIN;
         table_number(&table, object->blocks.size ? show_bytes(object->blocks.size) : NOT_SHOWN);
         table_number(&table, show_bytes(object->touched));
@@ -97,7 +97,7 @@ static void print_objects(const struct report *report, const struct memory_use *
 
 static void print_findings(const struct report *report, const struct memory_use *use, struct output *output)
 {
-    struct table count = {0};
+    struct table count = {};
     ARRAY_EACH (object, use->objects) {
         if (!object->lone_thread || !next_short_row(&count, report))
             continue;

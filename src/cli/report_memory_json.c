@@ -21,9 +21,9 @@ static void write_number(struct json *json, const char *key, bool is_known, uint
 
 static void write_site(struct json *json, struct call_site site)
 {
-    write_name(json, "function", site.function ? site.function->function : NULL);
-    write_name(json, "module", site.function ? site.function->module : NULL);
-    write_name(json, "caller", site.caller ? site.caller->function : NULL);
+    write_name(json, "function", site.function ? site.function->function : nullptr);
+    write_name(json, "module", site.function ? site.function->module : nullptr);
+    write_name(json, "caller", site.caller ? site.caller->function : nullptr);
 }
 
 static void write_totals(struct json *json, const struct heap_process *process)
@@ -59,8 +59,8 @@ static void write_object(struct json *json, const struct object_row *object)
         json_unsigned(json, "tid", part->key.tid);
         json_unsigned(json, "numa_node", part->key.node);
         write_site(json, part->key.site);
-        write_name(json, "domain", part->key.task ? part->key.task->domain : NULL);
-        write_name(json, "task", part->key.task ? part->key.task->name : NULL);
+        write_name(json, "domain", part->key.task ? part->key.task->domain : nullptr);
+        write_name(json, "task", part->key.task ? part->key.task->name : nullptr);
     }
 }
 

@@ -85,7 +85,7 @@ static long double least_shown(const struct call_tree *tree, size_t *room)
         *room = count;
         return -__builtin_infl();
     }
-    long double *totals = memory_resize(NULL, count, sizeof *totals);
+    long double *totals = memory_resize(nullptr, count, sizeof *totals);
     for (size_t i = 0; i < count; i++)
         totals[i] = tree->weights.items[i + 1].total;
     qsort(totals, count, sizeof *totals, compare_weights);

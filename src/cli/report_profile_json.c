@@ -67,7 +67,7 @@ static void write_calls(const struct writer *writer, const struct report *report
     json_open(json, top_down ? "top_down" : "bottom_up", '[');
     for (uint32_t node = 0, depth = 0; (node = trie_next(&tree->paths, node, &depth));) {
         struct weight weight = tree->weights.items[node];
-        json_open(json, NULL, '{');
+        json_open(json, nullptr, '{');
         json_unsigned(json, "depth", depth - 1);
         write_function(json, &report->context.places.items[tree->paths.nodes.items[node].item]);
         if (top_down)

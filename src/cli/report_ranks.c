@@ -15,7 +15,7 @@ static struct hosts hosts_of(const struct report *report)
     };
     const struct recording *recording = report->summary.recording;
     struct map names = MAP_OF(struct host);
-    struct hosts hosts = {0};
+    struct hosts hosts = {};
     ARRAY_EACH (facts, recording->facts)
         if (facts->sound && file_is_wanted(facts, &report->filter)) {
             map_get(&names, &facts->host);
@@ -40,7 +40,7 @@ static struct shown show_part(const struct metric *metric, long double amount)
 
 static void print_cause(const struct spread_row *row, const struct metric *metric, struct output *output)
 {
-    const struct label *label = row ? row->key.label : NULL;
+    const struct label *label = row ? row->key.label : nullptr;
     if (row)
         print_line(output, "  %s more than the mean in the %s %s",
                    show_part(metric, row->self.max - row->self.mean).text, label ? "task" : "function",
@@ -65,7 +65,7 @@ void report_ranks_heading(const struct report *report, struct output *output)
     if (ranks->slow) {
         print_styled(output, STYLE_WARNING, "The slow rank is %d, on %s", ranks->slow->rank,
                      ranks->slow->host->data);
-        print_cause(ranks->slow_task, NULL, output);
+        print_cause(ranks->slow_task, nullptr, output);
         print_cause(ranks->slow_function, report->summary.profile.metric, output);
     } else if (ranks->each.count > 1) {
         print_line(output, "No rank stands out as slow");
@@ -90,7 +90,7 @@ static void print_each(const struct report *report, struct output *output)
 {
     const struct ranks *ranks = &report->summary.ranks;
     struct table table = {"Ranks", COLUMNS("work", "waiting", "rank", "<host")};
-    ARRAY(struct rank_row) rows = {0};
+    ARRAY(struct rank_row) rows = {};
     ARRAY_EACH (row, ranks->each)
         *ARRAY_ADD(rows) = *row;
     ARRAY_SORT(rows, compare_work);
@@ -116,7 +116,7 @@ void report_ranks_tables(const struct report *report, struct output *output)
     ARRAY_EACH (row, ranks->tasks) {
         if (!table_next_row(&tasks, report->top))
             continue;
-        add_spread(&tasks, &row->total, NULL);
+        add_spread(&tasks, &row->total, nullptr);
         report_add_label(&tasks, row->key.label, 0);
     }
     table_print(&tasks, output);
@@ -199,7 +199,7 @@ void report_ranks_json(const struct report *report, struct json *json)
         json_unsigned(json, "wait_ns", row->wait);
     }
     JSON_ROWS (json, "tasks", row, ranks->tasks)
-        write_row(json, row, &(struct metric){0});
+        write_row(json, row, &(struct metric){});
     JSON_ROWS (json, "functions", row, ranks->functions)
         write_row(json, row, report->summary.profile.metric);
     json_close(json, '}');

@@ -21,10 +21,10 @@ void report_add_label(struct table *table, const struct label *label, size_t dep
     const struct tracepoint *site = label->tracepoint;
     bool plain = label->kind == KIND_TASK;
     const char *kind = is_openmp_frame(label) ? "OpenMP region" : kind_name(label->kind);
-    char *split = label->detail ? format_string("%s: %s", label->name->data, label->detail->data) : NULL,
+    char *split = label->detail ? format_string("%s: %s", label->name->data, label->detail->data) : nullptr,
          *source = site && site->file->length
                        ? format_string(" at %s:%u", basename(site->file->data), site->line)
-                       : NULL,
+                       : nullptr,
          *after = format_string("%s%s%s%s", plain ? "" : " (", plain ? "" : kind, plain ? "" : ")",
                                 source ? source : "");
     /* A frame's domain is its name. */
@@ -154,7 +154,7 @@ static void add_value_cells(struct table *table, const struct value_row *row)
     }
     report_add_label(table, &(struct label){row->key.domain, row->key.name, .kind = KIND_TASK}, 0);
     if (row->key.class == VALUES_HISTOGRAM || row->key.class == VALUES_METADATA)
-        table_text(table, context_of(row, row->key.class == VALUES_HISTOGRAM ? "y" : NULL));
+        table_text(table, context_of(row, row->key.class == VALUES_HISTOGRAM ? "y" : nullptr));
 }
 
 static void print_values(const struct report *report, struct output *output)
@@ -165,7 +165,7 @@ static void print_values(const struct report *report, struct output *output)
         {"Metadata outside tasks", COLUMNS("count", "<key", "<latest")},
         {"Allocators", COLUMNS("blocks", "bytes", "freed", "<function")},
     };
-    for (size_t class = 0; class < VALUE_CLASSES; class ++) {
+    for (size_t class = 0; class < VALUE_CLASSES; class++) {
         ARRAY_EACH (row, report->summary.values.sorted[class]) {
             if (!table_next_row(&tables[class], report->top))
                 continue;
@@ -197,7 +197,7 @@ static void print_threads(const struct report *report, struct output *output)
     const char *const *columns =
         COLUMNS("rank", "cpu", "in tasks", "~waiting", "~~tasks", "~~~pid", "tid", "~<process", "<thread");
     struct table table = {"Threads", columns + !ranks};
-    ARRAY(struct thread_line) lines = {0};
+    ARRAY(struct thread_line) lines = {};
     ARRAY_EACH (row, report->summary.processes)
         ARRAY_EACH (thread, row->threads)
             if (thread->tasks || thread->waiting || thread->cpu)

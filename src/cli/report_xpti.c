@@ -10,7 +10,7 @@ static const char *note_on_tasks(const struct report *report)
         has_kernels |= row->label->kind == KIND_KERNEL;
     }
     if (!has_tasks)
-        return NULL;
+        return nullptr;
     return has_kernels ? "The tasks of [sycl] time only the enqueue. The rows of kind kernel have the time "
                          "on the device."
                        : "The tasks of [sycl] time only the enqueue. `record --xpti-detail` adds each "

@@ -90,7 +90,7 @@ void print_wrapped(struct output *output, enum style style, const char *text, si
     style = terminal_has_colour(output->descriptor) ? style : STYLE_PLAIN;
     for (;;) {
         size_t length = bytes_that_fit(text, room);
-        const char *space = text[length] ? memrchr(text, ' ', length + 1) : NULL;
+        const char *space = text[length] ? memrchr(text, ' ', length + 1) : nullptr;
         length = space ? (size_t)(space - text) : length;
         print_text(output, style, (struct text){text, length});
         output_text(output, TEXT("\n"));
@@ -183,7 +183,7 @@ static bool fits(const struct layout *layout, size_t name, size_t text)
 /* Hides the most optional column, and of equals the last. The name stays. */
 static bool hide_one(struct layout *layout, size_t least_optional)
 {
-    struct column *chosen = NULL;
+    struct column *chosen = nullptr;
     for (struct column *column = layout->columns; column < layout->columns + layout->count; column++)
         if (!column->hidden && !is_name(layout, column) &&
             column->optional >= (chosen ? chosen->optional : least_optional))
@@ -296,7 +296,7 @@ static void print_cells(const struct table *table, struct output *output)
     lay_out(&layout, table, output->descriptor);
     size_t rows = layout.count ? table->cells.count / layout.count : 0;
     print_title(output, table->title);
-    print_row(&layout, NULL, output);
+    print_row(&layout, nullptr, output);
     for (size_t row = 0; row < rows; row++)
         print_row(&layout, &table->cells.items[row * layout.count], output);
     if (table->rows > rows)

@@ -6,7 +6,7 @@
 #include "host/host.h"
 #include "host/output.h"
 
-#define COLUMNS(...) ((const char *const[]){__VA_ARGS__, NULL})
+#define COLUMNS(...) ((const char *const[]){__VA_ARGS__, nullptr})
 
 enum style { STYLE_PLAIN, STYLE_TITLE, STYLE_FAINT, STYLE_BAD, STYLE_GOOD, STYLE_WARNING };
 

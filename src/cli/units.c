@@ -41,13 +41,13 @@ static struct shown scaled(double value, double step, const char *const *units, 
 struct shown show_time(uint64_t ns)
 {
     if (ns >= 9995 * (uint64_t)SECOND / 10)
-        return scaled((double)ns / SECOND / 60, 60, (const char *const[]){"min", "h", NULL}, false);
-    return scaled((double)ns, 1000, (const char *const[]){"ns", "us", "ms", "s", NULL}, true);
+        return scaled((double)ns / SECOND / 60, 60, (const char *const[]){"min", "h", nullptr}, false);
+    return scaled((double)ns, 1000, (const char *const[]){"ns", "us", "ms", "s", nullptr}, true);
 }
 
 struct shown show_bytes(uint64_t bytes)
 {
-    return scaled((double)bytes, 1024, (const char *const[]){"B", "KiB", "MiB", "GiB", "TiB", "PiB", NULL},
+    return scaled((double)bytes, 1024, (const char *const[]){"B", "KiB", "MiB", "GiB", "TiB", "PiB", nullptr},
                   true);
 }
 

@@ -45,8 +45,8 @@ static void write_option(struct json *json, const char *name, const char *value)
 {
     if (!value)
         return;
-    json_text(json, NULL, text_of(name));
-    json_text(json, NULL, text_of(value));
+    json_text(json, nullptr, text_of(name));
+    json_text(json, nullptr, text_of(value));
 }
 
 /* In seconds, without the exponent that the options do not take. */
@@ -56,7 +56,7 @@ static void write_time_option(struct json *json, const char *name, int64_t ns, i
     for (int64_t rest = ns; decimals && rest % 10 == 0; rest /= 10)
         decimals--;
     char *value = format_string("%.*Lfs", decimals, (long double)ns / SECOND);
-    write_option(json, name, ns == unset ? NULL : value);
+    write_option(json, name, ns == unset ? nullptr : value);
     free(value);
 }
 
@@ -73,7 +73,7 @@ static void write_filters(struct json *json, const struct filter *filter)
     write_option(json, "--task", filter->task);
     write_option(json, "--metric", filter->metric);
     if (filter->creators)
-        json_text(json, NULL, TEXT("--creators"));
+        json_text(json, nullptr, TEXT("--creators"));
     json_close(json, ']');
 }
 
@@ -110,16 +110,16 @@ static void write_totals(struct json *json, const struct summary *summary)
 
 static void write_histogram(struct json *json, struct durations *durations)
 {
-    uint64_t counts[HISTOGRAM_STEPS] = {0}, value, count;
+    uint64_t counts[HISTOGRAM_STEPS] = {}, value, count;
     double least = log1p((double)durations->min), range = log1p((double)durations->max) - least;
     size_t steps = range > 0 ? HISTOGRAM_STEPS : durations->count > 0;
     for (size_t place = 0; durations_next(durations, &place, &value, &count);) {
         double part = range > 0 ? (log1p((double)value) - least) / range : 0;
         counts[MIN((size_t)(part * HISTOGRAM_STEPS), HISTOGRAM_STEPS - 1)] += count;
     }
-    json_open(json, NULL, '[');
+    json_open(json, nullptr, '[');
     for (size_t i = 0; i < steps; i++)
-        json_unsigned(json, NULL, counts[i]);
+        json_unsigned(json, nullptr, counts[i]);
     json_close(json, ']');
 }
 
@@ -128,7 +128,7 @@ static void write_tasks(struct view *view, struct json *json)
 {
     const struct summary *summary = &view->report.summary;
     size_t labels = summary->recording->labels.count;
-    view->task_items = memory_resize(NULL, labels, sizeof *view->task_items);
+    view->task_items = memory_resize(nullptr, labels, sizeof *view->task_items);
     for (size_t i = 0; i < labels; i++)
         view->task_items[i] = OTHER_TASKS;
     json_open(json, "durations", '[');
@@ -163,7 +163,7 @@ static void write_object(struct view *view, struct output *output, const char *i
 {
     struct json json = {output, .limits = &limits};
     output_format(output, "<script type=\"application/json\" id=\"%s\">", id);
-    json_open(&json, NULL, '{');
+    json_open(&json, nullptr, '{');
     write_members(view, &json);
     json_close(&json, '}');
     output_text(output, TEXT("</script>\n"));
@@ -182,7 +182,7 @@ static bool write_page(struct recording *recording, const struct filter *filter,
     bool made = report_make(&view.report, recording);
     if (made) {
         overview_finish(&view.overview);
-        output_text(&output, text_of(view_page));
+        output_text(&output, text_of((const char *)view_page));
         write_object(&view, &output, "report", write_report_members);
         write_object(&view, &output, "page", write_own_members);
     }
@@ -201,7 +201,7 @@ static bool is_set(const char *variable)
 /* The browser may outlive the command and its terminal, so it gets neither. */
 static void open_browser(const char *path)
 {
-    char *file = realpath(path, NULL), *arguments[] = {"xdg-open", file, NULL};
+    char *file = realpath(path, nullptr), *arguments[] = {"xdg-open", file, nullptr};
     posix_spawn_file_actions_t actions;
     posix_spawnattr_t attributes;
     posix_spawn_file_actions_init(&actions);
@@ -209,7 +209,7 @@ static void open_browser(const char *path)
         posix_spawn_file_actions_addopen(&actions, descriptor, "/dev/null", O_RDWR, 0);
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
-    int error = posix_spawnp(NULL, arguments[0], &actions, &attributes, arguments, environ);
+    int error = posix_spawnp(nullptr, arguments[0], &actions, &attributes, arguments, environ);
     if (error)
         say("cannot start xdg-open: %s; open %s in a browser", strerror(error), path);
     posix_spawnattr_destroy(&attributes);
@@ -219,7 +219,7 @@ static void open_browser(const char *path)
 
 int run_view(const struct command *command, int count, char **arguments)
 {
-    const char *path = NULL;
+    const char *path = nullptr;
     size_t jobs = 0;
     struct filter filter = NO_FILTER;
     const struct option_spec options[] = {
@@ -232,7 +232,7 @@ int run_view(const struct command *command, int count, char **arguments)
     int first = options_parse(command, count, arguments, options, &filter, false);
     struct recording recording;
     bool done = recording_open(&recording, optional_folder(command, count, arguments, first));
-    char *chosen = done && !path ? output_name(recording.folder, ".html") : NULL;
+    char *chosen = done && !path ? output_name(recording.folder, ".html") : nullptr;
     done = done && write_page(&recording, &filter, jobs, path ? path : chosen);
     if (done && chosen) {
         say("wrote %s", chosen);

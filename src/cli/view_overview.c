@@ -21,15 +21,15 @@ static uint64_t percent_of(uint64_t time, double whole)
 
 static void write_bin(const struct view *view, struct json *json, const struct bin *bin, double whole)
 {
-    json_open(json, NULL, '[');
+    json_open(json, nullptr, '[');
     uint64_t times[] = {bin->cpu, bin->waiting, bin->busy};
     for (size_t i = 0, count = bin->busy ? 3 : bin->waiting ? 2 : bin->cpu > 0; i < count; i++)
-        json_unsigned(json, NULL, percent_of(times[i], whole));
+        json_unsigned(json, nullptr, percent_of(times[i], whole));
     for (const struct task_share *share = bin->shares; share < bin->shares + BIN_SHARES; share++) {
         if (!share->time)
             continue;
-        json_unsigned(json, NULL, view->task_items[share->label->index]);
-        json_unsigned(json, NULL, percent_of(share->time, whole));
+        json_unsigned(json, nullptr, view->task_items[share->label->index]);
+        json_unsigned(json, nullptr, percent_of(share->time, whole));
     }
     json_close(json, ']');
 }
@@ -59,7 +59,7 @@ static void write_times(const struct view *view, struct json *json, const struct
 
 static void write_thread(const struct view *view, struct json *json, const struct lane *lane)
 {
-    json_open(json, NULL, '{');
+    json_open(json, nullptr, '{');
     json_unsigned(json, "pid", lane->process.pid);
     json_unsigned(json, "tid", lane->track.tid);
     if (lane->process.rank >= 0)
@@ -81,7 +81,7 @@ static void write_others(const struct view *view, struct json *json)
         const struct bin *bin = &overview->others.bins[i];
         most = MAX(most, (double)MAX(MAX(bin->busy, bin->waiting), bin->cpu) / bin_width(overview, i));
     }
-    json_open(json, NULL, '{');
+    json_open(json, nullptr, '{');
     json_unsigned(json, "threads", overview->others.threads);
     json_real(json, "height", most);
     write_times(view, json, &overview->others, most);
@@ -93,7 +93,7 @@ static void write_level(struct json *json, double value)
     char digits[NUMBER_ROOM];
     /* The largest doubles would round to infinity. */
     snprintf(digits, sizeof digits, "%.*g", fabs(value) < 1e308 ? 10 : 17, value);
-    json_raw(json, NULL, text_of(digits));
+    json_raw(json, nullptr, text_of(digits));
 }
 
 static void write_series(const struct overview *overview, struct json *json, const struct series *series)
@@ -102,7 +102,7 @@ static void write_series(const struct overview *overview, struct json *json, con
     json_text(json, "name", *series->key.name);
     json_open(json, "bins", '[');
     for (const struct band *band = series->all; band < series->all + bin_count(overview); band++) {
-        json_open(json, NULL, '[');
+        json_open(json, nullptr, '[');
         if (band->low <= band->high)
             write_level(json, band->low);
         if (band->low < band->high)

@@ -6,7 +6,7 @@
 
 enum { MOST_METRICS = 12 };
 
-#define FLAMES_SIZE (1792 * KIB)
+constexpr size_t FLAMES_SIZE = 1792 * KIB;
 
 struct writer {
     const struct view *view;
@@ -18,8 +18,8 @@ static void write_tree(struct json *json, const char *key, const struct trie *tr
 {
     json_open(json, key, '[');
     for (size_t i = 1; i < tree->nodes.count; i++) {
-        json_unsigned(json, NULL, tree->nodes.items[i].parent);
-        json_unsigned(json, NULL, tree->nodes.items[i].item);
+        json_unsigned(json, nullptr, tree->nodes.items[i].parent);
+        json_unsigned(json, nullptr, tree->nodes.items[i].item);
     }
     json_close(json, ']');
 }
@@ -54,7 +54,7 @@ static void write_flame(struct writer *writer, const struct metric *metric, cons
     size_t size = flame_make(&flame, source, writer->size / writer->flames);
     writer->size -= MIN(writer->size, size);
     writer->flames--;
-    json_open(json, NULL, '{');
+    json_open(json, nullptr, '{');
     json_text(json, "metric", *metric->name);
     json_text(json, "unit", *metric->unit);
     report_json_weight(json, "total", metric, metric->total);
@@ -65,9 +65,9 @@ static void write_flame(struct writer *writer, const struct metric *metric, cons
     write_tree(json, "calls", &flame.calls);
     json_open(json, "stacks", '[');
     ARRAY_EACH (stack, flame.stacks) {
-        json_unsigned(json, NULL, stack->key.path);
-        json_unsigned(json, NULL, stack->key.node);
-        report_json_weight(json, NULL, metric, stack->weight);
+        json_unsigned(json, nullptr, stack->key.path);
+        json_unsigned(json, nullptr, stack->key.node);
+        report_json_weight(json, nullptr, metric, stack->weight);
     }
     json_close(json, ']');
     json_close(json, '}');
@@ -78,7 +78,7 @@ static void write_samples(struct writer *writer, const struct metric *metric)
 {
     const struct report *report = &writer->view->report;
     const struct recording *recording = report->summary.recording;
-    struct context own = {0};
+    struct context own = {};
     const struct context *context = metric == report->summary.profile.metric ? &report->context : &own;
     if (context == &own)
         context_make_of(&own, &report->summary.profile, metric, false);
@@ -115,7 +115,7 @@ static void write_tasks(struct writer *writer)
 void view_write_profiles(const struct view *view, struct json *json)
 {
     const struct summary *summary = &view->report.summary;
-    ARRAY(const struct metric *) metrics = {0};
+    ARRAY(const struct metric *) metrics = {};
     if (summary->profile.metric->count || summary->profile.metric->total != 0)
         *ARRAY_ADD(metrics) = summary->profile.metric;
     ARRAY_EACH (metric, summary->recording->sampling->metrics)

@@ -52,7 +52,7 @@ static ALWAYS_INLINE uint32_t blob_add(enum kind kind, struct blob_key key)
 
 static const struct blob *blob_lookup(enum kind kind, uint32_t id)
 {
-    return arena_has(ARENA_DATA, id) && blob_at(id)->seal == seal_of(kind, id) ? blob_at(id) : NULL;
+    return arena_has(ARENA_DATA, id) && blob_at(id)->seal == seal_of(kind, id) ? blob_at(id) : nullptr;
 }
 
 FLATTEN uint32_t string_add(struct text text)
@@ -85,14 +85,14 @@ FLATTEN uint32_t xptiRegisterString(const char *string, char **copy)
     if (!copy)
         return XPTI_INVALID_ID;
     uint32_t id = string_add(text_of(string));
-    *copy = id ? blob_at(id)->data : NULL;
+    *copy = id ? blob_at(id)->data : nullptr;
     return id ? id : XPTI_INVALID_ID;
 }
 
 const char *xptiLookupString(uint32_t id)
 {
     const struct blob *blob = blob_lookup(STRING, id);
-    return blob ? blob->data : NULL;
+    return blob ? blob->data : nullptr;
 }
 
 int32_t xptiRegisterObject(const char *data, size_t size, uint8_t type)

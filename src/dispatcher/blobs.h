@@ -7,9 +7,9 @@
 struct blob {
     uint64_t seal; /* tells the start of a string or an object from any other place */
     uint32_t size;
-    uint8_t type;               /* of an object */
-    uint8_t stream, tool;       /* the numbers that a string has as such a name, or 0 */
-    _Alignas(UNIT) char data[]; /* also ends in a zero */
+    uint8_t type;              /* of an object */
+    uint8_t stream, tool;      /* the numbers that a string has as such a name, or 0 */
+    alignas(UNIT) char data[]; /* also ends in a zero */
 };
 
 /* 0 for an empty text, and without memory. */

@@ -5,8 +5,9 @@
 #include "dispatcher/metadata.h"
 #include "site/index.h"
 
-#define ONE_USE ((uint64_t)1 << 32)
-#define RELEASED ((uint64_t)1 << 63) /* set in the ID of a free event, whose next two words are its spare */
+constexpr uint64_t ONE_USE = (uint64_t)1 << 32;
+constexpr uint64_t RELEASED = (uint64_t)1
+                              << 63; /* set in the ID of a free event, whose next two words are its spare */
 
 /* The events that stand for sites, each made when first asked for. */
 static struct site_index site_events = {.get_pages = heap_pages_get, .drop_pages = heap_pages_drop};
@@ -20,7 +21,7 @@ static ALWAYS_INLINE void event_fill(struct xpti_event *event, struct site *site
     event->source_id = event->target_id = 0;
     event->payload = &site->payload;
     metadata_start(&event->metadata);
-    event->global_user_data = NULL;
+    event->global_user_data = nullptr;
     event->flags = XPTI_EVENT_HAS_ID | XPTI_EVENT_HAS_TYPE | XPTI_EVENT_HAS_ACTIVITY | XPTI_EVENT_HAS_PAYLOAD;
 }
 
@@ -28,7 +29,7 @@ struct xpti_event *event_make(const struct xpti_payload *payload, uint16_t type,
 {
     struct site *site = site_of(payload);
     if (!site)
-        return NULL;
+        return nullptr;
     uint64_t instance = site_count_visit(site), last_id;
     struct xpti_event *event;
     struct spare *spare = pool_get(POOL_EVENTS);
@@ -37,7 +38,7 @@ struct xpti_event *event_make(const struct xpti_payload *payload, uint16_t type,
         last_id = event->unique_id & ~RELEASED;
     } else {
         if (!(last_id = arena_get(ARENA_EVENTS, sizeof *event)))
-            return NULL;
+            return nullptr;
         event = arena_at(ARENA_EVENTS, (uint32_t)last_id);
     }
     blobs_begin_visit(site->id);
@@ -63,18 +64,18 @@ static struct xpti_event *add_site_event(struct site *site)
 {
     uint32_t place = arena_get(ARENA_EVENTS, sizeof(struct xpti_event));
     if (!place)
-        return NULL;
+        return nullptr;
     struct xpti_event *event = arena_at(ARENA_EVENTS, place);
     event_fill(event, site, 1, XPTI_EVENT_ALGORITHM, XPTI_ACTIVE);
     STORE(event->unique_id, site->id, RELAXED);
-    return index_add(&site_events, site->id, event) ? event : NULL;
+    return index_add(&site_events, site->id, event) ? event : nullptr;
 }
 
 static NOINLINE struct xpti_event *find_or_add_site_event(uint64_t id)
 {
     struct site *site = site_find(id);
     if (!site)
-        return NULL;
+        return nullptr;
     lock(LOCK_SITE_EVENTS);
     struct xpti_event *event = index_find(&site_events, id);
     event = event ? event : add_site_event(site);
@@ -90,11 +91,11 @@ struct xpti_event *event_find(uint64_t id)
     return likely(event) ? event : find_or_add_site_event(id);
 }
 
-struct xpti_event *xptiMakeEvent(const char *name, struct xpti_payload *payload, uint16_t type, int activity,
+/* The first argument is a name, but the payload's counts. */
+struct xpti_event *xptiMakeEvent(const char *, struct xpti_payload *payload, uint16_t type, int activity,
                                  uint64_t *instance)
 {
-    (void)name; /* the payload's counts */
-    struct xpti_event *event = instance ? event_make(payload, type, (uint16_t)activity) : NULL;
+    struct xpti_event *event = instance ? event_make(payload, type, (uint16_t)activity) : nullptr;
     if (event)
         *instance = event->instance_id;
     return event;
@@ -126,7 +127,7 @@ uint64_t xptiRegisterPayload(struct xpti_payload *payload)
 
 const struct xpti_payload *xptiQueryPayload(struct xpti_event *event)
 {
-    return event ? event->payload : NULL;
+    return event ? event->payload : nullptr;
 }
 
 const struct xpti_payload *xptiQueryPayloadByUID(uint64_t id)
@@ -134,5 +135,5 @@ const struct xpti_payload *xptiQueryPayloadByUID(uint64_t id)
     if (id < SITE_ID_LEAST)
         return xptiQueryPayload(visit_find(id));
     const struct site *site = site_find(id);
-    return site ? &site->payload : NULL;
+    return site ? &site->payload : nullptr;
 }

@@ -15,15 +15,15 @@ struct xpti_event *event_find(uint64_t id);
 bool event_release(struct xpti_event *event);
 
 enum { EVENT_UNITS = sizeof(struct xpti_event) / UNIT };
-_Static_assert(sizeof(struct xpti_event) == 128, "blocks hold whole events, each at a multiple of its size");
+static_assert(sizeof(struct xpti_event) == 128, "blocks hold whole events, each at a multiple of its size");
 
 static ALWAYS_INLINE struct xpti_event *visit_find(uint64_t id)
 {
     uint32_t place = (uint32_t)id / EVENT_UNITS * EVENT_UNITS;
     if (unlikely(!arena_has(ARENA_EVENTS, place)))
-        return NULL;
+        return nullptr;
     struct xpti_event *event = arena_at(ARENA_EVENTS, place);
-    return LOAD(event->unique_id, ACQUIRE) == id ? event : NULL; /* acquires what event_make() wrote */
+    return LOAD(event->unique_id, ACQUIRE) == id ? event : nullptr; /* acquires what event_make() wrote */
 }
 
 /* A program may also pass events that it built itself. */

@@ -8,16 +8,16 @@
 #include "os/pages.h"
 #include "os/races.h"
 
-#define SEGMENT_SIZE ((size_t)SEGMENT_UNITS * UNIT)
+constexpr size_t SEGMENT_SIZE = (size_t)SEGMENT_UNITS * UNIT;
 
 enum { PLACE_LIMIT = INT32_MAX }; /* an object's ID is signed */
 
-_Static_assert(sizeof(struct share) <= FIRST_BLOCK * UNIT / 2, "a share lies in its own first block");
+static_assert(sizeof(struct share) <= FIRST_BLOCK * UNIT / 2, "a share lies in its own first block");
 
 char *segments[ARENA_COUNT][(size_t)1 << (32 - SEGMENT_BITS)];
 
 struct share no_share = {.spares = {[0 ... POOL_COUNT - 1] = {.count = SPARE_BATCH}}};
-_Thread_local struct share *share __attribute__((tls_model("initial-exec"))) = &no_share;
+thread_local struct share *share __attribute__((tls_model("initial-exec"))) = &no_share;
 
 /* Under LOCK_MEMORY. No arena has a segment 0, so small numbers are never IDs. */
 static struct block regions[ARENA_COUNT] = {[0 ... ARENA_COUNT - 1] = {SEGMENT_UNITS, SEGMENT_UNITS}};
@@ -152,7 +152,7 @@ NOINLINE uint32_t arena_refill(enum arena arena, size_t units)
 NOINLINE struct spare *pool_refill(enum pool pool)
 {
     if (share == &no_share && !share_take())
-        return NULL;
+        return nullptr;
     struct spares *own = &share->spares[pool];
     if (own->first)
         return own->first;

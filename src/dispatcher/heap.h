@@ -38,7 +38,7 @@ struct share {
 extern struct share no_share;
 extern char *segments[ARENA_COUNT][(size_t)1 << (32 - SEGMENT_BITS)];
 /* Never NULL. A thread starts with no_share, which has nothing to give and no room to take. */
-extern _Thread_local struct share *share __attribute__((tls_model("initial-exec")));
+extern thread_local struct share *share __attribute__((tls_model("initial-exec")));
 
 uint32_t arena_refill(enum arena arena, size_t units);
 struct spare *pool_refill(enum pool pool);
@@ -83,7 +83,7 @@ static ALWAYS_INLINE struct spare *pool_get(enum pool pool)
 {
     struct spare *spare = share->spares[pool].first;
     if (!spare && !(spare = pool_refill(pool)))
-        return NULL;
+        return nullptr;
     share->spares[pool].first = spare->next;
     share->spares[pool].count--;
     return spare;

@@ -86,9 +86,8 @@ static enum xpti_result add_item(const struct face *self, const char *key, int32
     return xptiAddMetadata(data_of(self), key, value);
 }
 
-static void destruct(const struct face *self)
+static void destruct(const struct face *)
 {
-    (void)self;
 }
 
 static void delete_tracepoint(const struct face *self)
@@ -105,7 +104,7 @@ enum { FIRST_METHOD = 2 };
 
 #define CLASS(name, mangled, ...)                                                       \
     static const void *const name##_type[] = {class_type_info + FIRST_METHOD, mangled}; \
-    static const void *const name##_class[] = {NULL, name##_type, destruct, __VA_ARGS__}
+    static const void *const name##_class[] = {nullptr, name##_type, destruct, __VA_ARGS__}
 
 CLASS(tracepoint, "17xpti_tracepoint_t", delete_tracepoint, get_payload, get_metadata, get_event, get_id,
       get_instance, data_of, payload_of);
@@ -119,12 +118,12 @@ CLASS(metadata, "15xpti_metadata_t", destruct, first_item, next_item, add_item, 
 static struct faces *faces_of(struct xpti_event *event)
 {
     if (!event)
-        return NULL;
+        return nullptr;
     uint32_t place = LOAD(event->unused, ACQUIRE);
     if (place)
         return arena_at(ARENA_DATA, place);
     if (!(place = arena_get(ARENA_DATA, sizeof(struct faces))))
-        return NULL;
+        return nullptr;
     struct faces *all = arena_at(ARENA_DATA, place);
     *all = (struct faces){
         .tracepoint = {{tracepoint_class + FIRST_METHOD}, all},
@@ -157,9 +156,9 @@ struct xpti_interface *xptiCreateTracepoint(const char *name, const char *file, 
     struct faces *all = faces_of(event);
     if (!all) {
         event_release(event);
-        return NULL;
+        return nullptr;
     }
-    all->next_item = NULL;
+    all->next_item = nullptr;
     return &all->tracepoint.interface;
 }
 
@@ -177,11 +176,11 @@ enum xpti_result xptiDeleteTracepoint(struct xpti_interface *tracepoint)
 const struct xpti_interface *xptiLookupEvent(uint64_t id)
 {
     const struct faces *all = faces_of(event_find(id));
-    return all ? &all->event.interface : NULL;
+    return all ? &all->event.interface : nullptr;
 }
 
 const struct xpti_interface *xptiLookupPayload(uint64_t id)
 {
     const struct faces *all = faces_of(event_find(id));
-    return all ? &all->payload.interface : NULL;
+    return all ? &all->payload.interface : nullptr;
 }

@@ -3,11 +3,11 @@
 #include <pthread.h>
 
 static struct {
-    _Alignas(CACHE_LINE) pthread_mutex_t mutex;
+    alignas(CACHE_LINE) pthread_mutex_t mutex;
 } locks[LOCK_COUNT] = {[0 ... LOCK_COUNT - 1] = {PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP}};
 
 /* The program's own fork handlers may call us while this thread holds every lock. */
-static _Thread_local bool forking __attribute__((tls_model("initial-exec")));
+static thread_local bool forking __attribute__((tls_model("initial-exec")));
 
 void lock(unsigned number)
 {

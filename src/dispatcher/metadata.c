@@ -9,7 +9,7 @@
 #include "dispatcher/events.h"
 #include "dispatcher/exports.h"
 
-_Static_assert(sizeof(struct xpti_metadata_item) >= sizeof(struct spare), "a free item holds a spare");
+static_assert(sizeof(struct xpti_metadata_item) >= sizeof(struct spare), "a free item holds a spare");
 
 /* NOLINTNEXTLINE(bugprone-reserved-identifier): a program that was built with LeakSanitizer has it. */
 __attribute__((weak)) void __lsan_ignore_object(const void *memory);
@@ -32,11 +32,11 @@ static struct xpti_metadata_item *find_item(const struct xpti_metadata *map, uin
 {
     size_t bucket = bucket_of(map, key);
     struct xpti_metadata_item **link = map->buckets[bucket];
-    for (struct xpti_metadata_item *item = link ? *link : NULL; item && bucket_of(map, item->key) == bucket;
-         item = item->next)
+    for (struct xpti_metadata_item *item = link ? *link : nullptr;
+         item && bucket_of(map, item->key) == bucket; item = item->next)
         if (item->key == key)
             return item;
-    return NULL;
+    return nullptr;
 }
 
 static void link_item(struct xpti_metadata *map, struct xpti_metadata_item *item)
@@ -70,7 +70,7 @@ static COLD void add_buckets(struct xpti_metadata *map)
     map->buckets = buckets;
     map->bucket_count = count;
     map->next_resize = (size_t)((float)count * map->max_load_factor);
-    map->first = NULL;
+    map->first = nullptr;
     for (struct xpti_metadata_item *next; item; item = next) {
         next = item->next;
         link_item(map, item);
@@ -133,5 +133,5 @@ enum xpti_result xptiAddMetadata(struct xpti_event *event, const char *key, int3
 
 struct xpti_metadata *xptiQueryMetadata(struct xpti_event *event)
 {
-    return event ? &event->metadata : NULL;
+    return event ? &event->metadata : nullptr;
 }

@@ -4,7 +4,7 @@
 #include "dispatcher/locks.h"
 #include "dispatcher/streams.h"
 
-static _Thread_local struct {
+static thread_local struct {
     uint64_t universal_id, stashed_value;
     const char *stashed_key;
     const struct xpti_interface *tracepoint;
@@ -19,7 +19,7 @@ static struct {
 uint64_t xptiGetUniqueId(void)
 {
     static struct {
-        _Alignas(CACHE_LINE) uint64_t last;
+        alignas(CACHE_LINE) uint64_t last;
     } ids;
     return __atomic_add_fetch(&ids.last, 1, __ATOMIC_RELAXED);
 }
@@ -75,7 +75,7 @@ enum xpti_result xptiSetTracepointScopeData(struct xpti_interface *tracepoint)
 
 void xptiUnsetTracepointScopeData(void)
 {
-    scope.tracepoint = NULL;
+    scope.tracepoint = nullptr;
     scope.universal_id = 0;
 }
 

@@ -34,8 +34,8 @@ static NOINLINE struct site *site_add(uint64_t id, const struct site_key *key,
     uint32_t file, name, back_trace, module, place;
     if (!keep(key->file, &file) || !keep(key->name, &name) || !keep(key->back_trace, &back_trace) ||
         !keep(key->module, &module) || !(place = arena_get(ARENA_DATA, sizeof(struct site))))
-        return NULL;
-    const void *address = key->offset || module ? given->code_ptr_va : NULL;
+        return nullptr;
+    const void *address = key->offset || module ? given->code_ptr_va : nullptr;
     struct site *site = arena_at(ARENA_DATA, place);
     site->id = id;
     site->module = module;
@@ -43,7 +43,7 @@ static NOINLINE struct site *site_add(uint64_t id, const struct site_key *key,
     /* As with Intel's, there is always a name and a file, and subscribers rely on it. */
     site->payload = (struct xpti_payload){
         .name = name ? blob_at(name)->data : XPTI_UNKNOWN_NAME,
-        .stack_trace = back_trace ? blob_at(back_trace)->data : NULL,
+        .stack_trace = back_trace ? blob_at(back_trace)->data : nullptr,
         .source_file = file ? blob_at(file)->data : XPTI_UNKNOWN_FILE,
         .line_no = given->line_no,
         .column_no = given->column_no,
@@ -55,7 +55,7 @@ static NOINLINE struct site *site_add(uint64_t id, const struct site_key *key,
         .uid = {(uint64_t)file << 32 | given->line_no, (uint64_t)back_trace << 32 | name, (uintptr_t)address},
     };
     place = table_add(&sites, id, site_has_id, &id, place);
-    return place ? arena_at(ARENA_DATA, place) : NULL;
+    return place ? arena_at(ARENA_DATA, place) : nullptr;
 }
 
 static ALWAYS_INLINE bool site_has_key(const struct site *site, const struct site_key *key)
@@ -71,7 +71,7 @@ static NOINLINE struct site *find_or_add(const struct site_key *key, const struc
         uint64_t id = site_id(tuple, attempt);
         struct site *site = site_find(id);
         if (!site && !(site = site_add(id, key, payload)))
-            return NULL;
+            return nullptr;
         /* Its name most often lies just before it. */
         __builtin_prefetch((const char *)site - SHORT_NAME_SIZE);
         if (likely(site_has_key(site, key)))
@@ -82,8 +82,8 @@ static NOINLINE struct site *find_or_add(const struct site_key *key, const struc
 struct site *site_of(const struct xpti_payload *payload)
 {
     if (!payload || !payload->flags)
-        return NULL;
-    struct site *site = payload->flags & XPTI_HAS_HASH ? site_find(payload->internal) : NULL;
+        return nullptr;
+    struct site *site = payload->flags & XPTI_HAS_HASH ? site_find(payload->internal) : nullptr;
     if (site && payload == &site->payload)
         return site;
 

@@ -26,7 +26,7 @@ static ALWAYS_INLINE bool site_has_id(const void *site, const void *id)
 static ALWAYS_INLINE struct site *site_find(uint64_t id)
 {
     uint32_t place = table_find(&sites, id, site_has_id, &id);
-    return place ? arena_at(ARENA_DATA, place) : NULL;
+    return place ? arena_at(ARENA_DATA, place) : nullptr;
 }
 
 /* Counts from 1. */

@@ -63,7 +63,7 @@ uint16_t xptiRegisterUserDefinedEventType(const char *tool, uint8_t type)
 static ALWAYS_INLINE struct listener *first_listener(uint8_t stream, uint16_t type)
 {
     struct listener **by_type = LOAD(lists[type >> 8][stream], ACQUIRE);
-    return by_type ? LOAD(by_type[type & 0xff], ACQUIRE) : NULL;
+    return by_type ? LOAD(by_type[type & 0xff], ACQUIRE) : nullptr;
 }
 
 static ALWAYS_INLINE struct listener *next_listener(const struct listener *listener)
@@ -76,7 +76,7 @@ static struct listener *find_listener(uint8_t stream, uint16_t type, xpti_callba
     for (struct listener *each = first_listener(stream, type); each; each = next_listener(each))
         if (each->callback == callback)
             return each;
-    return NULL;
+    return nullptr;
 }
 
 static struct listener *add_listener(uint8_t stream, uint16_t type, xpti_callback *callback)
@@ -86,7 +86,7 @@ static struct listener *add_listener(uint8_t stream, uint16_t type, xpti_callbac
     if (!*by_type && (place = arena_get(ARENA_DATA, BYTE_VALUES * sizeof(struct listener *))))
         STORE(*by_type, arena_at(ARENA_DATA, place), RELEASE);
     if (!*by_type || !(place = arena_get(ARENA_DATA, sizeof(struct listener))))
-        return NULL;
+        return nullptr;
     struct listener *listener = arena_at(ARENA_DATA, place), **link = &(*by_type)[type & 0xff];
     *listener = (struct listener){.callback = callback, .forgotten = true};
     while (*link)
@@ -98,7 +98,8 @@ static struct listener *add_listener(uint8_t stream, uint16_t type, xpti_callbac
 static void switch_listener(struct listener *listener, uint8_t stream, bool on)
 {
     STORE(active_counts[stream], active_counts[stream] - !!listener->active + on, RELAXED);
-    STORE(listener->active, on ? listener->callback : NULL, RELEASE); /* publishes the subscriber's state */
+    STORE(listener->active, on ? listener->callback : nullptr,
+          RELEASE); /* publishes the subscriber's state */
 }
 
 static enum xpti_result switch_on(uint8_t stream, uint16_t type, xpti_callback *callback)

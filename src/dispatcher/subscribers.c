@@ -25,7 +25,7 @@ enum tracing tracing;
 
 static const struct subscriber end_of_list;
 static const struct subscriber *subscribers; /* NULL until they are loaded */
-static _Thread_local bool loading __attribute__((tls_model("initial-exec")));
+static thread_local bool loading __attribute__((tls_model("initial-exec")));
 static unsigned users;
 static bool framework_began, framework_ended;
 
@@ -38,7 +38,7 @@ static void complain(const char *path, const char *cause)
     warn_prepare(); /* each subscriber gets its own warning */
     warn_once("cannot load the XPTI subscriber %s: %s", path, cause);
     unlock(LOCK_STREAMS);
-    signals_mask(SIG_SETMASK, &before, NULL);
+    signals_mask(SIG_SETMASK, &before, nullptr);
 }
 
 /* Intel's dispatcher lies beside the runtime that calls it, and finds a subscriber there by its bare name. */
@@ -123,7 +123,7 @@ COLD bool tracing_decide(const void *caller)
     if (!LOAD(subscribers, ACQUIRE)) {
         int error = errno;
         loading = true;
-        const struct subscriber *list = load_all(caller), *none = NULL;
+        const struct subscriber *list = load_all(caller), *none = nullptr;
         loading = false;
         errno = error;
         /* Publishes the list to first_subscriber(). */

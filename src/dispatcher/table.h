@@ -13,7 +13,7 @@ enum { TABLE_SIZE_MASK = 63 };
 struct table {
     uintptr_t slots[STRIPES]; /* their address, plus the logarithm of their number */
     struct {
-        _Alignas(CACHE_LINE) size_t count;
+        alignas(CACHE_LINE) size_t count;
     } used[STRIPES];
 };
 

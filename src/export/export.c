@@ -3,9 +3,8 @@
 #ifndef OTF2_LIBRARY
 #include <errno.h>
 
-void export_otf2(struct recording *recording, const struct filter *filter, struct output *output)
+void export_otf2(struct recording *, const struct filter *, struct output *output)
 {
-    (void)recording, (void)filter;
     output_fail(output, ENOTSUP,
                 "this ittprof was built without OTF2; install that, version 3 or newer, and build again");
 }

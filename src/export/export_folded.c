@@ -2,9 +2,8 @@
 #include "export/export.h"
 #include "export/stacks.h"
 
-static void take_sample(void *context, const struct sample *sample, const struct track *track)
+static void take_sample(void *context, const struct sample *sample, const struct track *)
 {
-    (void)track;
     stacks_add_chosen(context, 0, sample);
 }
 

@@ -29,25 +29,22 @@ static void write_process(void *context, const struct process *process)
     drop_first_comma(trace, first);
 }
 
-static void write_begin(void *context, const struct span *span, const struct track *track)
+static void write_begin(void *context, const struct span *span, const struct track *)
 {
     struct trace *trace = context;
-    (void)track;
     json_begin(trace->out, span, true);
     if (unlikely(span->has_ids))
         json_flows_begin(&trace->flows, trace->out, span);
 }
 
-static void write_end(void *context, const struct span *span, const struct track *track)
+static void write_end(void *context, const struct span *span, const struct track *)
 {
-    (void)track;
     json_end(((struct trace *)context)->out, span, true);
 }
 
-static void write_entry(void *context, const struct entry *entry, const struct track *track)
+static void write_entry(void *context, const struct entry *entry, const struct track *)
 {
     struct trace *trace = context;
-    (void)track;
     json_entry(trace->out, entry);
     const struct span *task = entry->within;
     if (!task || task_is_drawn(task) || (task->has_ids && !id_is_null(task->id))) {
@@ -55,7 +52,7 @@ static void write_entry(void *context, const struct entry *entry, const struct t
         return;
     }
     struct entry outside = *entry; /* no arrow may end in a task that is left out */
-    outside.within = NULL;
+    outside.within = nullptr;
     json_flows_entry(&trace->flows, trace->out, &outside);
 }
 
@@ -69,7 +66,7 @@ static void write_track(void *context, const struct process *process, const stru
 void export_json(struct recording *recording, const struct filter *filter, struct output *output)
 {
     struct trace trace = {&output->out, &recording->pool};
-    json_flows_start(&trace.flows, FLOW_LIMIT, NULL);
+    json_flows_start(&trace.flows, FLOW_LIMIT, nullptr);
     trace.flows.found.late = begins_are_late(filter);
     output_text(output, TEXT("["));
     recording_read(recording, filter,

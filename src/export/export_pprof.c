@@ -60,7 +60,7 @@ static bool number(struct map *map, const struct text *text, const struct text *
 static uint64_t string_of(struct pprof *pprof, const struct text *text)
 {
     uint64_t id;
-    if (number(&pprof->strings, text, NULL, &id))
+    if (number(&pprof->strings, text, nullptr, &id))
         pprof->packer.out.at =
             proto_text(packer_reserve(&pprof->packer, proto_text_room(*text)), PROFILE_STRING, *text);
     return id - 1;
@@ -85,7 +85,7 @@ static void message_close(struct pprof *pprof, char *message, char *at)
 static uint64_t mapping_of(struct pprof *pprof, const struct text *module)
 {
     uint64_t id, file = string_of(pprof, module);
-    if (number(&pprof->mappings, module, NULL, &id)) {
+    if (number(&pprof->mappings, module, nullptr, &id)) {
         char *message = message_open(pprof, PROFILE_MAPPING, 0);
         char *at = proto_number(proto_number(message, ID, id), MAPPING_FILE, file);
         for (unsigned has = MAPPING_HAS_FUNCTIONS; has <= MAPPING_HAS_INLINE_FRAMES; has++)
@@ -147,7 +147,7 @@ static struct labels labels_of(struct pprof *pprof, const struct stack_key *key)
     struct pool *pool = &pprof->recording->pool;
     const struct lane *lane = pprof->lanes.all.items[key->owner], *thread = lane_thread(lane);
     const struct process *process = lane->process;
-    struct labels labels = {0};
+    struct labels labels = {};
     if (key->path) {
         add_label(pprof, &labels, "task", pprof->recording->paths.items[key->path].label->name);
         add_label(pprof, &labels, "domain", pprof->recording->paths.items[key->path].label->domain);

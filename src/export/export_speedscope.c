@@ -63,7 +63,8 @@ static void write_frames(struct speedscope *file)
         if (path->label)
             name_label(file, path->label, path->label->name);
     ARRAY_EACH (title, file->titles) {
-        char *name = title->name ? format_string(TASK_TITLE, title->domain->data, title->name->data) : NULL;
+        char *name =
+            title->name ? format_string(TASK_TITLE, title->domain->data, title->name->data) : nullptr;
         write_string(file->output, before, text_of(name));
         free(name);
         before = "},\n{\"name\":";
@@ -81,7 +82,7 @@ static void open_profile(struct speedscope *file, const struct lane *lane, const
                          const char *unit)
 {
     struct pool *pool = &file->recording->pool;
-    const struct lane *process = lane ? lane_process(lane) : NULL;
+    const struct lane *process = lane ? lane_process(lane) : nullptr;
     const struct text *name = !lane ? pool_format(pool, "%s of all threads", what)
                               : lane == process
                                   ? pool_format(pool, "%s of %s", what, lane_title(pool, lane)->data)
@@ -107,7 +108,7 @@ static void write_stack(struct speedscope *file, const struct sampled_stack *sta
         put_frames(output_reserve(output, list->count * NUMBER_ROOM), list, file->recording->paths.items, 0);
     list = stacks_frames(&file->stacks, stack->node);
     output->out.at =
-        put_frames(output_reserve(output, list->count * NUMBER_ROOM), list, NULL, file->titles.count) - 1;
+        put_frames(output_reserve(output, list->count * NUMBER_ROOM), list, nullptr, file->titles.count) - 1;
 }
 
 static void write_weight(struct output *output, const char *before, long double weight, bool real)
@@ -156,7 +157,7 @@ static void write_sampled(struct speedscope *file)
     const struct sampled_stack *all = file->stacks.all.items;
     size_t count = file->stacks.all.count;
     if (count && all[0].key.owner != all[count - 1].key.owner)
-        write_samples(file, NULL, all, all + count);
+        write_samples(file, nullptr, all, all + count);
     for (size_t first = 0, next; first < count; first = next) {
         next = stacks_next_owner(&file->stacks, first);
         write_samples(file, file->lanes.all.items[all[first].key.owner], all + first, all + next);

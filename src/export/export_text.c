@@ -16,17 +16,16 @@ static void take_process(void *context, const struct process *process)
     free(log->heading);
     log->heading = log->shared ? format_string("pid=%u host=%s%s command=%s", process->pid,
                                                process->host->data, rank, process->command->data)
-                               : NULL;
+                               : nullptr;
 }
 
-static void write_entry(void *context, const struct entry *entry, const struct track *track)
+static void write_entry(void *context, const struct entry *entry, const struct track *)
 {
     struct log *log = context;
-    (void)track;
     if (unlikely(log->heading) && event_info(entry->event)->function.length) {
         text_message(&log->output->out, "INFO", "itt_process", "", text_of(log->heading));
         free(log->heading);
-        log->heading = NULL;
+        log->heading = nullptr;
     }
     text_line(&log->output->out, entry);
 }

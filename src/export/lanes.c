@@ -72,21 +72,20 @@ static NOINLINE struct lane *meet_thread(struct lanes *lanes, const struct track
 static ALWAYS_INLINE struct lane *thread_of(struct lanes *lanes, const struct track *track)
 {
     struct lane *lane =
-        likely(track->index < lanes->threads.count) ? lanes->threads.items[track->index] : NULL;
+        likely(track->index < lanes->threads.count) ? lanes->threads.items[track->index] : nullptr;
     return likely(lane && lane->name == track->name) ? lane : meet_thread(lanes, track);
 }
 
-static void take_track(void *context, const struct process *process, const struct track *track)
+static void take_track(void *context, const struct process *, const struct track *track)
 {
     struct lane *thread = thread_of(context, track);
-    (void)process;
     free(thread->tasks.items);
     memset(&thread->tasks, 0, sizeof thread->tasks);
 }
 
 static ALWAYS_INLINE struct slice *innermost(const struct lane *thread)
 {
-    return thread && thread->tasks.count ? &thread->tasks.items[thread->tasks.count - 1] : NULL;
+    return thread && thread->tasks.count ? &thread->tasks.items[thread->tasks.count - 1] : nullptr;
 }
 
 static void draw(void *context, struct anchor *from, const struct anchor *to)
@@ -159,7 +158,7 @@ static bool is_of_process(enum kind kind)
 
 static NOINLINE void begin_other(struct lanes *lanes, const struct span *span, const struct track *track)
 {
-    struct lane *thread = track && !is_of_process(span->kind) ? thread_of(lanes, track) : NULL;
+    struct lane *thread = track && !is_of_process(span->kind) ? thread_of(lanes, track) : nullptr;
     if (thread && span->kind == KIND_MARKER && lanes->writer.sorts) {
         show_marker(lanes, thread, span);
         return;
@@ -251,10 +250,10 @@ static void take_count(struct lanes *lanes, const struct entry *entry)
 static void take_relation(struct lanes *lanes, const struct lane *thread, const struct entry *entry)
 {
     const struct span *task = entry->within;
-    const struct slice *slice = task_is_drawn(task) ? innermost(thread) : NULL;
+    const struct slice *slice = task_is_drawn(task) ? innermost(thread) : nullptr;
     flows_entry(&lanes->flows, entry,
                 slice ? (struct anchor){entry->time, task->domain, slice->lane->index, slice->number}
-                      : (struct anchor){0});
+                      : (struct anchor){});
 }
 
 static void take_entry(void *context, const struct entry *entry, const struct track *track)
@@ -289,8 +288,8 @@ void lanes_read(struct lanes *lanes, struct recording *recording, const struct f
     sides_start(lanes);
     recording_read(recording, filter,
                    &(struct visitor){lanes, .attributes = writer->attributes, .process_begin = take_process,
-                                     .begin = spans ? take_begin : NULL, .end = spans ? take_end : NULL,
-                                     .entry = take_entry, .sample = writer->sample ? take_sample : NULL,
+                                     .begin = spans ? take_begin : nullptr, .end = spans ? take_end : nullptr,
+                                     .entry = take_entry, .sample = writer->sample ? take_sample : nullptr,
                                      .track = take_track, .stop = writer->stop});
     if (lanes->lengthened && writer->enter)
         recording_problem(recording,

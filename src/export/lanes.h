@@ -86,7 +86,7 @@ static inline const struct lane *lane_thread(const struct lane *lane)
 {
     return lane->role == LANE_THREAD                           ? lane
            : lane->parent && lane->parent->role == LANE_THREAD ? lane->parent
-                                                               : NULL;
+                                                               : nullptr;
 }
 
 static inline const struct lane *lane_process(const struct lane *lane)

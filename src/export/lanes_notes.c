@@ -10,7 +10,7 @@ static const char *kind_of(const struct entry *entry)
     switch (event_info(event)->action) {
     case DO_METADATA:
         return task && (id_is_null(event->id) || (task->has_ids && id_equal(task->id, event->id)))
-                   ? NULL
+                   ? nullptr
                    : "metadata";
     case DO_HISTOGRAM:
         return "histogram";
@@ -22,14 +22,14 @@ static const char *kind_of(const struct entry *entry)
     case DO_FREE:
         return "heap";
     case DO_CODE:
-        return event_info(event)->function.length ? "code" : NULL;
+        return event_info(event)->function.length ? "code" : nullptr;
     case DO_PROBLEM:
         return "problem";
     case DO_OPEN:
         return (event->type == REC_MARK || event->type == REC_MARK_GLOBAL) && event->data.length ? "parameter"
-                                                                                                 : NULL;
+                                                                                                 : nullptr;
     default:
-        return event->type == REC_PT_REGION ? "pt_region" : NULL;
+        return event->type == REC_PT_REGION ? "pt_region" : nullptr;
     }
 }
 
@@ -55,7 +55,7 @@ static struct text arguments_of(struct line *line, const struct entry *entry)
     text_line(&line->out, entry);
     const char *end = line->out.at, *at = line->start ? memmem(line->start, (size_t)(end - line->start),
                                                                before.data, before.length)
-                                                      : NULL;
+                                                      : nullptr;
     return at ? (struct text){at + before.length, (size_t)(end - 1 - at) - before.length} : no_text;
 }
 
@@ -80,13 +80,13 @@ void notes_take(struct lanes *lanes, const struct lane *thread, const struct ent
         return;
     enum action action = event_info(entry->event)->action;
     struct note note = {entry->time, kind, entry->domain, name_of(entry), entry->event->data};
-    struct attribute *metadata = NULL;
+    struct attribute *metadata = nullptr;
     struct line line = {.out.make_room = grow};
     if (action == DO_METADATA) {
         attributes_set(&metadata, entry);
         note.name = *metadata->key;
         note.value = metadata->value;
-        note.redundant = openmp_imbalance(entry, &(struct openmp_imbalance){0});
+        note.redundant = openmp_imbalance(entry, &(struct openmp_imbalance){});
     } else if (action != DO_PROBLEM && action != DO_OPEN) {
         note.value = arguments_of(&line, entry);
     }

@@ -19,7 +19,7 @@ struct known_side {
     struct side_lanes *side;
 };
 
-#define TAKEN INT64_MAX
+constexpr int64_t TAKEN = INT64_MAX;
 
 static void set_free_from(struct side_lanes *side, size_t number, int64_t time)
 {
@@ -33,7 +33,7 @@ static void set_free_from(struct side_lanes *side, size_t number, int64_t time)
 static void grow(struct side_lanes *side)
 {
     size_t old = side->leaves, leaves = side->leaves = MAX(2 * old, 1);
-    int64_t *tree = memory_resize(NULL, 2 * leaves, sizeof *tree);
+    int64_t *tree = memory_resize(nullptr, 2 * leaves, sizeof *tree);
     for (size_t i = 0; i < leaves; i++)
         tree[leaves + i] = i < old ? side->free_from[old + i] : INT64_MIN;
     for (size_t node = leaves - 1; node; node--)

@@ -6,7 +6,7 @@
 
 /* For a list `LIST(X)` of a library's functions: LIST(LIBRARY_POINTER) makes the members of a struct, and
  * LIST(LIBRARY_NAME) the names that library_load() fills it from. */
-#define LIBRARY_POINTER(function) __typeof__(function) *function; /* NOLINT(bugprone-macro-parentheses) */
+#define LIBRARY_POINTER(function) typeof(function) *function; /* NOLINT(bugprone-macro-parentheses) */
 #define LIBRARY_NAME(function) #function "\0"
 
 /* A failure is the output's. */

@@ -64,10 +64,9 @@ struct archive {
 };
 
 /* The library does not survive a write that fails: it frees a buffer, and goes on to use it. */
-static OTF2_ErrorCode take_error(void *context, const char *file, uint64_t line, const char *function,
-                                 OTF2_ErrorCode code, const char *format, va_list arguments)
+static OTF2_ErrorCode take_error(void *context, const char *, uint64_t, const char *, OTF2_ErrorCode code,
+                                 const char *, va_list)
 {
-    (void)file, (void)line, (void)function, (void)format, (void)arguments;
     if (code <= OTF2_SUCCESS) /* a warning */
         return code;
     output_fail(context, EIO, otf2.OTF2_Error_GetDescription(code));
@@ -75,32 +74,27 @@ static OTF2_ErrorCode take_error(void *context, const char *file, uint64_t line,
     exit(EXIT_FAILURE);
 }
 
-static OTF2_FlushType always_flush(void *context, OTF2_FileType type, OTF2_LocationRef location, void *caller,
-                                   bool final)
+static OTF2_FlushType always_flush(void *, OTF2_FileType, OTF2_LocationRef, void *, bool)
 {
-    (void)context, (void)type, (void)location, (void)caller, (void) final;
     return OTF2_FLUSH;
 }
 
 /* Refused a second chunk, the library flushes the first. By itself it would gather 128 MiB. */
-static void *give_chunk(void *context, OTF2_FileType type, OTF2_LocationRef location, void **chunk,
-                        uint64_t size)
+static void *give_chunk(void *, OTF2_FileType, OTF2_LocationRef, void **chunk, uint64_t size)
 {
-    (void)context, (void)type, (void)location;
-    return *chunk ? NULL : (*chunk = memory_resize(NULL, size, 1));
+    return *chunk ? nullptr : (*chunk = memory_resize(nullptr, size, 1));
 }
 
-static void take_chunk(void *context, OTF2_FileType type, OTF2_LocationRef location, void **chunk, bool final)
+static void take_chunk(void *, OTF2_FileType, OTF2_LocationRef, void **chunk, bool)
 {
-    (void)context, (void)type, (void)location, (void) final;
     free(*chunk);
-    *chunk = NULL;
+    *chunk = nullptr;
 }
 
 static OTF2_StringRef new_string(struct archive *archive, struct text text)
 {
     text.length = MIN(text.length, LONGEST_TEXT);
-    char *string = memory_resize(NULL, text.length + 1, ESCAPE_ROOM);
+    char *string = memory_resize(nullptr, text.length + 1, ESCAPE_ROOM);
     *put_printable(string, text) = 0;
     otf2.OTF2_GlobalDefWriter_WriteString(archive->definitions, archive->string_count, string);
     free(string);
@@ -209,14 +203,14 @@ static void take_count(void *context, const struct lane *lane, const struct entr
 static void write_spans(struct archive *archive, OTF2_EvtWriter *writer, const struct lane *lane)
 {
     struct spool_reader reader = {&archive->events, lane->index};
-    OTF2_AttributeList *attributes = NULL;
+    OTF2_AttributeList *attributes = nullptr;
     for (const struct spooled *step; (step = spool_next(&reader));) {
         uint64_t time = wall_time(archive->recording, step->time);
         if (step->what == STEP_ENTER) {
-            otf2.OTF2_EvtWriter_Enter(writer, NULL, time, (OTF2_RegionRef)step->value);
+            otf2.OTF2_EvtWriter_Enter(writer, nullptr, time, (OTF2_RegionRef)step->value);
         } else if (step->what == STEP_LEAVE) {
             otf2.OTF2_EvtWriter_Leave(writer, attributes, time, (OTF2_RegionRef)step->value);
-            attributes = NULL;
+            attributes = nullptr;
         } else {
             otf2.OTF2_AttributeList_AddAttribute(
                 attributes = archive->attributes, (OTF2_AttributeRef)(step->what - STEP_ATTRIBUTE),
@@ -255,7 +249,7 @@ static void write_counts(struct archive *archive, OTF2_EvtWriter *writer, const 
         else if (number < 0)
             value.signed_int = (int64_t)number;
         time = MAX(time, wall_time(archive->recording, count->time));
-        otf2.OTF2_EvtWriter_Metric(writer, NULL, time, metric, 1, &type, &value);
+        otf2.OTF2_EvtWriter_Metric(writer, nullptr, time, metric, 1, &type, &value);
     }
 }
 
@@ -332,11 +326,11 @@ static bool start(struct archive *archive)
     otf2.OTF2_Error_RegisterCallback(take_error, archive->output);
     archive->handle = folder ? otf2.OTF2_Archive_Open(folder, OTF2_NAME, OTF2_FILEMODE_WRITE, CHUNK_SIZE,
                                                       CHUNK_SIZE, OTF2_SUBSTRATE_POSIX, OTF2_COMPRESSION_NONE)
-                             : NULL;
+                             : nullptr;
     if (!archive->handle)
         return false;
-    otf2.OTF2_Archive_SetFlushCallbacks(archive->handle, &flushing, NULL);
-    otf2.OTF2_Archive_SetMemoryCallbacks(archive->handle, &memory, NULL);
+    otf2.OTF2_Archive_SetFlushCallbacks(archive->handle, &flushing, nullptr);
+    otf2.OTF2_Archive_SetMemoryCallbacks(archive->handle, &memory, nullptr);
     otf2.OTF2_Archive_SetSerialCollectiveCallbacks(archive->handle);
     otf2.OTF2_Archive_SetCreator(archive->handle, "ittprof " ITTPROF_VERSION);
     otf2.OTF2_Archive_OpenEvtFiles(archive->handle);

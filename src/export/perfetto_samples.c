@@ -107,7 +107,7 @@ static const struct sampled_stack *put_heap_sample(const struct perfetto *trace,
                                                    const struct sampled_stack *stack,
                                                    const struct sampled_stack *end)
 {
-    long double weights[WEIGHS_KEPT + 1] = {0};
+    long double weights[WEIGHS_KEPT + 1] = {};
     uint32_t node = stack->node;
     for (; stack < end && stack->node == node; stack++) {
         weights[weighing_of(trace->stacks.filter, stack->key.metric)] += stack->weight;

@@ -52,11 +52,11 @@ void packer_start(struct packer *packer, size_t block_size)
 {
     enum { FASTEST = 1 };
     packer->capacity = block_size;
-    packer->block = memory_resize(NULL, block_size, 1);
+    packer->block = memory_resize(nullptr, block_size, 1);
     packer->out = (struct out){packer->block, packer->block + block_size, make_room};
     packer->compressor = libdeflate_alloc_compressor(FASTEST);
     if (!packer->compressor)
-        output_fail(packer->output, ENOMEM, NULL);
+        output_fail(packer->output, ENOMEM, nullptr);
 }
 
 void packer_finish(struct packer *packer)

@@ -14,7 +14,7 @@ static void open_file(struct spool *spool)
     if (spool->has_file)
         unlink(path);
     else
-        output_fail(spool->output, errno, NULL);
+        output_fail(spool->output, errno, nullptr);
     free(path);
 }
 
@@ -29,7 +29,7 @@ static void spill(struct spool *spool)
         *ARRAY_ADD(stream->pieces) = (struct spool_piece){spool->file_size, stream->size};
         spool->file_size += stream->size;
         free(stream->bytes);
-        stream->bytes = NULL;
+        stream->bytes = nullptr;
         stream->size = stream->capacity = 0;
     }
     spool->held = 0;
@@ -53,7 +53,7 @@ static bool read_piece(struct spool_reader *reader, struct spool_piece piece)
     reader->end = reader->at + piece.size;
     ssize_t got = pread(reader->spool->file, reader->buffer, piece.size, (off_t)piece.offset);
     if (got != (ssize_t)piece.size)
-        output_fail(reader->spool->output, got < 0 ? errno : EIO, NULL);
+        output_fail(reader->spool->output, got < 0 ? errno : EIO, nullptr);
     return got == (ssize_t)piece.size;
 }
 

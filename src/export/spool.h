@@ -69,7 +69,7 @@ static ALWAYS_INLINE const struct spooled *spool_next(struct spool_reader *reade
 {
     uint64_t step;
     if (unlikely(reader->at == reader->end) && !spool_next_piece(reader))
-        return NULL;
+        return nullptr;
     reader->at =
         varint_get(varint_get(varint_get(reader->at, &step), &reader->record.what), &reader->record.value);
     reader->record.time = (int64_t)((uint64_t)reader->record.time + step);

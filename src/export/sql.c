@@ -36,14 +36,14 @@ static void check(struct sql *sql, int result)
         return;
     int error = result == SQLITE_FULL ? ENOSPC : errno;
     bool system = error && (result == SQLITE_FULL || result == SQLITE_IOERR || result == SQLITE_CANTOPEN);
-    output_fail(sql->output, system ? error : EIO, system ? NULL : library.sqlite3_errmsg(sql->database));
+    output_fail(sql->output, system ? error : EIO, system ? nullptr : library.sqlite3_errmsg(sql->database));
 }
 
 static void run(struct sql *sql, const char *statements)
 {
     errno = 0;
     if (!sql->output->error)
-        check(sql, library.sqlite3_exec(sql->database, statements, NULL, NULL, NULL));
+        check(sql, library.sqlite3_exec(sql->database, statements, nullptr, nullptr, nullptr));
 }
 
 /* Nobody sees the file before it is whole, so it needs no journal and no locks. */
@@ -75,7 +75,7 @@ struct sql_table *sql_table(struct sql *sql, const char *name, int columns)
         at = put_string(at, cell % columns ? ",?" : "),(?");
     PUT(at, ")");
     if (!sql->output->error)
-        check(sql, library.sqlite3_prepare_v2(sql->database, statement, -1, &table->insert, NULL));
+        check(sql, library.sqlite3_prepare_v2(sql->database, statement, -1, &table->insert, nullptr));
     free(statement);
     return table;
 }

@@ -61,7 +61,7 @@ static int compare_creators(const void *left, const void *right)
 /* The builder starts afresh whenever the creator changes. */
 void stacks_finish(struct stacks *stacks, bool by_line)
 {
-    ARRAY(struct sampled_stack *) order = {0};
+    ARRAY(struct sampled_stack *) order = {};
     map_clear(&stacks->numbers);
     ARRAY_EACH (stack, stacks->all)
         *ARRAY_ADD(order) = stack;
@@ -88,7 +88,7 @@ void stacks_merge(struct stacks *stacks)
     size_t kept = 0;
     ARRAY_SORT(stacks->all, compare_stacks);
     ARRAY_EACH (stack, stacks->all) {
-        struct sampled_stack *last = kept ? &stacks->all.items[kept - 1] : NULL;
+        struct sampled_stack *last = kept ? &stacks->all.items[kept - 1] : nullptr;
         if (last && compare_stacks(stack, last) == 0) {
             last->count += stack->count;
             last->weight += stack->weight;

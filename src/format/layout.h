@@ -3,7 +3,7 @@
 
 #include "base/base.h"
 
-_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "recordings are little-endian");
+static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "recordings are little-endian");
 
 #define FORMAT_VERSION 1
 #define RUN_FILE "run"
@@ -119,10 +119,10 @@ struct chunk {
     unsigned char records[];
 };
 
-_Static_assert(sizeof(struct run_header) == 88, "the format is fixed");
-_Static_assert(offsetof(struct process_header, tallies) == 320, "tallies start on a cache line");
-_Static_assert(sizeof(struct process_header) <= FIRST_CHUNK, "the format is fixed");
-_Static_assert(sizeof(struct chunk) == 80, "the format is fixed");
+static_assert(sizeof(struct run_header) == 88, "the format is fixed");
+static_assert(offsetof(struct process_header, tallies) == 320, "tallies start on a cache line");
+static_assert(sizeof(struct process_header) <= FIRST_CHUNK, "the format is fixed");
+static_assert(sizeof(struct chunk) == 80, "the format is fixed");
 
 uint32_t run_check(const struct run_header *run);
 uint32_t process_check(const struct process_header *process);

@@ -5,7 +5,7 @@ static const unsigned char *blob_get(const unsigned char *at, const unsigned cha
     uint64_t length;
     at = varint_get(at, &length);
     if (at > end || length > (size_t)(end - at))
-        return NULL;
+        return nullptr;
     *blob = (struct text){(const char *)at, length};
     return at + length;
 }
@@ -25,20 +25,20 @@ const unsigned char *record_get(const unsigned char *at, const unsigned char *en
         event->domain = compact.domain;
         event->name = compact.name;
         *delta = compact.delta;
-        return compact.size <= end - at ? at + compact.size : NULL;
+        return compact.size <= end - at ? at + compact.size : nullptr;
     }
 
     if (*at != GENERAL_TAG)
-        return NULL;
+        return nullptr;
     event->type = at[1];
     at = varint_get(at + 2, delta);
     if (at >= end)
-        return NULL;
+        return nullptr;
     uint64_t mask;
     at = varint_get(at, &mask);
     if (at > end || (mask & MASK_DATA && !(at = blob_get(at, end, &event->data))) ||
         (mask & MASK_MORE && !(at = blob_get(at, end, &event->more))))
-        return NULL;
+        return nullptr;
     for (mask >>= 2; mask && at <= end; mask &= mask - 1) {
         size_t field = (size_t)__builtin_ctzll(mask);
         uint64_t value;
@@ -46,5 +46,5 @@ const unsigned char *record_get(const unsigned char *at, const unsigned char *en
         if (field < COUNT_OF(offsets))
             memcpy((char *)event + offsets[field], &value, sizeof value);
     }
-    return at <= end ? at : NULL;
+    return at <= end ? at : nullptr;
 }

@@ -145,7 +145,7 @@ static ALWAYS_INLINE struct compact record_get_compact(const unsigned char *at)
         return (struct compact){.size = 4, .delta = (uint32_t)word >> 3};
     if (word & 8)
         return (struct compact){8, word >> 4 & 1023, word >> 14 & 0x3fffff, true, word >> 36};
-    return (struct compact){0};
+    return (struct compact){};
 }
 
 /* What a reader that passes over most records needs of each. */
@@ -161,26 +161,26 @@ static ALWAYS_INLINE const unsigned char *record_pass(const unsigned char *at, c
     struct compact compact = record_get_compact(at);
     if (compact.size) {
         *glance = (struct glance){compact.begins ? REC_TASK_BEGIN : REC_TASK_END, compact.delta};
-        return compact.size <= end - at ? at + compact.size : NULL;
+        return compact.size <= end - at ? at + compact.size : nullptr;
     }
     uint64_t mask, value;
     *glance = (struct glance){at[1]};
     if (*at != GENERAL_TAG || (at = varint_get(at + 2, &glance->delta)) >= end ||
         (at = varint_get(at, &mask)) > end)
-        return NULL;
+        return nullptr;
     if (mask == MASK_ADDRESS) /* as in most sync calls */
-        return (at = varint_get(at, &glance->address)) <= end ? at : NULL;
+        return (at = varint_get(at, &glance->address)) <= end ? at : nullptr;
     for (; mask && at <= end; mask &= mask - 1) {
         at = varint_get(at, &value);
         if ((mask & -mask) == MASK_ADDRESS)
             glance->address = value;
         if (mask & (MASK_DATA | MASK_MORE)) {
             if (at > end || value > (size_t)(end - at))
-                return NULL;
+                return nullptr;
             at += value;
         }
     }
-    return at <= end ? at : NULL;
+    return at <= end ? at : nullptr;
 }
 
 /* Decodes a record of any form and returns the next, or NULL if it is malformed or runs past `end`. */

@@ -63,5 +63,5 @@ static ALWAYS_INLINE bool site_keys_equal(const struct site_key *a, const struct
 
 static inline bool site_key_is_empty(const struct site_key *key)
 {
-    return site_keys_equal(key, &(struct site_key){0});
+    return site_keys_equal(key, &(struct site_key){});
 }

@@ -2,7 +2,6 @@
  * which lets a test hold each against its original. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

@@ -26,9 +26,8 @@ void *memory_get(size_t size)
     return memory;
 }
 
-void memory_put(void *memory, size_t size)
+void memory_put(void *memory, size_t)
 {
-    (void)size;
     free(memory);
 }
 
@@ -53,7 +52,7 @@ void memory_prefer_huge(void *memory, size_t size)
 char *format_arguments(const char *format, va_list arguments)
 {
     char *string;
-    return checked(vasprintf(&string, format, arguments) < 0 ? NULL : string);
+    return checked(vasprintf(&string, format, arguments) < 0 ? nullptr : string);
 }
 
 char *format_string(const char *format, ...)

@@ -18,7 +18,7 @@ void free_each(void *const *blocks, size_t count);
     free_each((void *const[]){__VA_ARGS__}, sizeof((void *[]){__VA_ARGS__}) / sizeof(void *))
 /* Asks for huge pages where whole ones fit, which saves faults, and misses of the TLB. */
 void memory_prefer_huge(void *memory, size_t size);
-#define HUGE_PAGE (2 * MIB)
+constexpr size_t HUGE_PAGE = 2 * MIB;
 
 /* The caller frees it. */
 char *format_string(const char *format, ...) PRINTF(1);
@@ -38,9 +38,8 @@ void *array_grow(void *items, size_t *count, size_t *capacity, size_t size, size
          array_grow((array).items, &(array).count, &(array).capacity, sizeof *(array).items, wanted))
 /* Returns a zeroed item at the end. */
 #define ARRAY_ADD(array) (ARRAY_REACH(array, (array).count + 1), &(array).items[(array).count - 1])
-#define ARRAY_EACH(item, array)                                                                          \
-    for (__typeof__(*(array).items) *item = (array).items; item && item < (array).items + (array).count; \
-         item++)
+#define ARRAY_EACH(item, array) \
+    for (typeof(*(array).items) *item = (array).items; item && item < (array).items + (array).count; item++)
 #define ARRAY_SORT(array, compare) \
     ((array).count ? qsort((array).items, (array).count, sizeof *(array).items, compare) : (void)0)
 

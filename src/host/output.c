@@ -16,7 +16,7 @@ static const char *volatile unfinished_file, *volatile unfinished_folder;
 /* Safe in a signal handler, which nftw() is not. */
 static void remove_tree(int parent, const char *name) /* NOLINT(misc-no-recursion): three levels */
 {
-    _Alignas(struct dirent64) char entries[2 * KIB];
+    alignas(struct dirent64) char entries[2 * KIB];
     if (!name || unlinkat(parent, name, 0) == 0)
         return;
     int folder = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
@@ -36,7 +36,7 @@ static void remove_unfinished(void)
 {
     remove_tree(AT_FDCWD, unfinished_file);
     remove_tree(AT_FDCWD, unfinished_folder);
-    unfinished_file = unfinished_folder = NULL;
+    unfinished_file = unfinished_folder = nullptr;
 }
 
 /* A closed pipe ends the command quietly, as it does without this. */
@@ -63,14 +63,14 @@ static sigset_t hold_signals(void)
     sigfillset(&ours.sa_mask);
     pthread_sigmask(SIG_BLOCK, &ours.sa_mask, &before);
     for (size_t i = 0; i < COUNT_OF(fatal); i++)
-        if (sigaction(fatal[i], NULL, &old) == 0 && old.sa_handler == SIG_DFL)
-            sigaction(fatal[i], &ours, NULL);
+        if (sigaction(fatal[i], nullptr, &old) == 0 && old.sa_handler == SIG_DFL)
+            sigaction(fatal[i], &ours, nullptr);
     return before;
 }
 
 static void release_signals(const sigset_t *before)
 {
-    pthread_sigmask(SIG_SETMASK, before, NULL);
+    pthread_sigmask(SIG_SETMASK, before, nullptr);
 }
 
 void output_fail(struct output *output, int error, const char *cause)
@@ -78,7 +78,7 @@ void output_fail(struct output *output, int error, const char *cause)
     if (output->error)
         return;
     output->error = error;
-    output->cause = cause ? format_string("%s", cause) : NULL;
+    output->cause = cause ? format_string("%s", cause) : nullptr;
 }
 
 void output_write(struct output *output, int descriptor, struct text bytes)
@@ -122,19 +122,19 @@ static int open_file(struct output *output)
     if (stat(output->path, &status) == 0 && !S_ISREG(status.st_mode))
         return open(output->path, O_WRONLY | O_CLOEXEC); /* a device or a pipe */
     /* /dev/stdout may lead to a plain file, and the link itself must stay. */
-    if (!(output->target = realpath(output->path, NULL)))
+    if (!(output->target = realpath(output->path, nullptr)))
         output->target = format_string("%s", output->path);
     output->temporary = format_string("%s.XXXXXX", output->target);
     sigset_t before = hold_signals();
     int descriptor = mkostemp(output->temporary, O_CLOEXEC);
-    unfinished_file = descriptor >= 0 ? output->temporary : NULL;
+    unfinished_file = descriptor >= 0 ? output->temporary : nullptr;
     release_signals(&before);
     return descriptor;
 }
 
 char *output_name(const char *recording_folder, const char *suffix)
 {
-    char *folder = realpath(recording_folder, NULL);
+    char *folder = realpath(recording_folder, nullptr);
     char *path = format_string("%s%s", folder ? basename(folder) : "ittprof", suffix);
     free(folder);
     return path;
@@ -149,7 +149,7 @@ static void start(struct output *output, const char *path)
 bool output_open(struct output *output, const char *path)
 {
     struct stat status;
-    start(output, path && strcmp(path, "-") != 0 ? path : NULL);
+    start(output, path && strcmp(path, "-") != 0 ? path : nullptr);
     output->descriptor = output->path ? open_file(output) : STDOUT_FILENO;
     if (output->descriptor < 0) {
         output->error = errno;
@@ -177,16 +177,16 @@ char *output_scratch(struct output *output, const char *name)
     if (!output->has_scratch && !output->error) {
         sigset_t before = hold_signals();
         output->has_scratch = mkdtemp(output->scratch);
-        unfinished_folder = output->has_scratch ? output->scratch : NULL;
+        unfinished_folder = output->has_scratch ? output->scratch : nullptr;
         release_signals(&before);
     }
     if (output->has_scratch)
         return format_string("%s/%s", output->scratch, name);
     int error = errno;
     char *cause = format_string("%s: %s", output->scratch, strerror(error));
-    output_fail(output, error, output->descriptor >= 0 ? cause : NULL);
+    output_fail(output, error, output->descriptor >= 0 ? cause : nullptr);
     free(cause);
-    return NULL;
+    return nullptr;
 }
 
 void output_move(struct output *output, const char *name, const char *to)
@@ -229,7 +229,7 @@ bool output_close(struct output *output, bool keep)
 {
     flush(output);
     if (output->path && output->descriptor >= 0 && close(output->descriptor) != 0)
-        output_fail(output, errno, NULL);
+        output_fail(output, errno, nullptr);
     if (output->temporary || output->has_scratch)
         settle(output, keep && !output->error);
     if (output->error && output->error != EPIPE)
@@ -267,7 +267,7 @@ void output_copy(struct output *output, const char *path)
     while (file >= 0 && !output->error && (got = read(file, output_reserve(output, PIECE), PIECE)) > 0)
         output->out.at += got;
     if (got < 0)
-        output_fail(output, errno, NULL);
+        output_fail(output, errno, nullptr);
     if (file >= 0)
         close(file);
 }

@@ -72,7 +72,7 @@ void pool_clear(struct pool *pool)
         free(*block);
     free(pool->blocks.items);
     set_clear(&pool->strings);
-    *pool = (struct pool){0};
+    *pool = (struct pool){};
 }
 
 int text_compare(const struct text *a, const struct text *b)

@@ -85,13 +85,13 @@ void progress_start(void)
 {
     if (done || !terminal_is_capable(STDERR_FILENO))
         return;
-    void *shared = mmap(NULL, sizeof *done, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    void *shared = mmap(nullptr, sizeof *done, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (shared == MAP_FAILED || atexit(progress_stop) != 0)
         return;
     done = shared;
     owner = getpid();
     pthread_mutex_lock(&lock);
-    running = pthread_create(&painter, NULL, paint, NULL) == 0;
+    running = pthread_create(&painter, nullptr, paint, nullptr) == 0;
     pthread_mutex_unlock(&lock);
 }
 
@@ -111,5 +111,5 @@ void progress_stop(void)
     pthread_cond_signal(&stopped);
     pthread_mutex_unlock(&lock);
     if (was_running)
-        pthread_join(painter, NULL);
+        pthread_join(painter, nullptr);
 }

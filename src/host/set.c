@@ -22,5 +22,5 @@ void set_clear(struct set *set)
 {
     free(set->hashes);
     free(set->items);
-    *set = (struct set){0};
+    *set = (struct set){};
 }

@@ -33,7 +33,7 @@ static ALWAYS_INLINE size_t set_probe(const struct set *set, uint64_t hash, cons
 static ALWAYS_INLINE void **set_find(const struct set *set, uint64_t hash, const void *key, set_equal *equal)
 {
     size_t slot = set->count ? set_probe(set, hash, key, equal) : 0;
-    return set->count && set->hashes[slot] ? &set->items[slot] : NULL;
+    return set->count && set->hashes[slot] ? &set->items[slot] : nullptr;
 }
 
 /* The same, or else a new slot, which is NULL for the caller to fill. */

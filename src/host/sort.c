@@ -56,7 +56,7 @@ static void radix_sort(struct proxy *run, size_t count, struct proxy *spare)
     for (unsigned shift = 0; shift < 64; shift += 8) {
         if (!(uint8_t)(varying >> shift))
             continue;
-        size_t starts[257] = {0};
+        size_t starts[257] = {};
         for (size_t i = 0; i < count; i++)
             starts[(uint8_t)(run[i].word >> shift) + 1]++;
         for (size_t byte = 1; byte < COUNT_OF(starts); byte++)
@@ -118,7 +118,7 @@ void sort_by_keys(void *rows, size_t count, size_t size, struct sort_key (*key_o
         qsort(rows, count, size, compare);
         return;
     }
-    struct proxy *order = memory_resize(NULL, 2 * count, sizeof *order);
+    struct proxy *order = memory_resize(nullptr, 2 * count, sizeof *order);
     struct sorting sorting = {rows, size, key_of, compare, order + count};
     for (uint32_t row = 0; row < count; row++)
         order[row].row = row;

@@ -21,7 +21,7 @@ size_t terminal_width(int descriptor)
         return window.ws_col;
     /* A serial line, or the terminal of a container or a CI job, may not know its size. */
     const char *columns = getenv("COLUMNS");
-    long width = columns ? strtol(columns, NULL, 10) : 0;
+    long width = columns ? strtol(columns, nullptr, 10) : 0;
     return width > 0 && width <= UINT16_MAX ? (size_t)width : USUAL_WIDTH;
 }
 

@@ -26,7 +26,7 @@ uint32_t trie_child(struct trie *trie, uint32_t parent, uint32_t item)
     if (first && trie->nodes.items[first].item == item)
         return first;
     struct later_child *later =
-        first ? map_get(&trie->later_children, &(struct later_child){{parent, item}}) : NULL;
+        first ? map_get(&trie->later_children, &(struct later_child){{parent, item}}) : nullptr;
     if (later && later->node)
         return later->node;
     struct trie_node *added = ARRAY_ADD(trie->nodes), *nodes = trie->nodes.items;
@@ -41,7 +41,7 @@ uint32_t trie_child(struct trie *trie, uint32_t parent, uint32_t item)
 void trie_sort(struct trie *trie, int (*compare)(const void *, const void *, void *), void *context)
 {
     struct trie_node *nodes = trie->nodes.items;
-    uint32_t *children = memory_resize(NULL, trie->nodes.count, sizeof *children);
+    uint32_t *children = memory_resize(nullptr, trie->nodes.count, sizeof *children);
     ARRAY_EACH (parent, trie->nodes) {
         size_t count = 0;
         for (uint32_t child = parent->first_child; child; child = nodes[child].next_sibling)

@@ -60,5 +60,5 @@ void json_flows_entry(struct json_flows *flows, struct out *out, const struct en
 {
     flows->out = out;
     flows_entry(&flows->found, entry,
-                entry->within ? anchor_at(entry->time, entry->within) : (struct anchor){0});
+                entry->within ? anchor_at(entry->time, entry->within) : (struct anchor){});
 }

@@ -14,7 +14,7 @@ static ALWAYS_INLINE char *put_head(struct out *out, struct head head, size_t ro
 {
     char *at = out_reserve(out, EVENT_ROOM + ESCAPE_ROOM * (head.name.length + head.category.length) + room);
     if (!at)
-        return NULL;
+        return nullptr;
     at = put_json(PUT(put_json(PUT(at, ",\n{\"name\":\""), head.name), "\",\"cat\":\""), head.category);
     at = PUT(at, "\",\"ph\":\"");
     *at++ = head.phase;
@@ -109,7 +109,7 @@ static size_t attributes_room(const struct attribute *attribute)
 /* The drop-in's spans have no label. */
 static const struct tracepoint *tracepoint_of(const struct span *span)
 {
-    return span->label ? span->label->tracepoint : NULL;
+    return span->label ? span->label->tracepoint : nullptr;
 }
 
 static size_t site_room(const struct span *span)
@@ -177,7 +177,7 @@ void json_end(struct out *out, const struct span *span, bool shared_file)
 {
     size_t room = attributes_room(span->attributes);
     char *at = span->whole
-                   ? NULL
+                   ? nullptr
                    : put_head(out, span_head(span, span->kind == KIND_TASK ? 'E' : 'e', span->end), room);
     if (!at)
         return;
@@ -201,7 +201,7 @@ static char *put_instant(struct out *out, const struct entry *entry, struct text
         ESCAPE_ROOM * (entry->domain->length + entry->name->length + entry->label->length) +
         VALUES_ROOM * (event->data.length + (event->type == REC_HISTOGRAM ? event->more.length : 0));
     char *at = put_rare_head(out, (struct head){name, category, 'i', where_is(entry)}, room);
-    return at ? put_api(PUT(at, ",\"s\":\"t\""), api) : NULL;
+    return at ? put_api(PUT(at, ",\"s\":\"t\""), api) : nullptr;
 }
 
 /* The function's name without its prefix. */
@@ -218,7 +218,7 @@ static char *put_metadata(struct out *out, const struct entry *entry)
     char *at =
         put_instant(out, entry, event->name ? *entry->name : TEXT("metadata"), *entry->domain, "metadata");
     if (!at)
-        return NULL;
+        return nullptr;
     at = put_text_field(at, "key", *entry->name);
     if (event->variant == VALUE_TEXT)
         at = put_text_field(put_number_field(at, "count", 1), "data", event->data);
@@ -235,7 +235,7 @@ static char *put_histogram(struct out *out, const struct entry *entry)
     const struct event *event = entry->event;
     char *at = put_instant(out, entry, *entry->name, *entry->domain, "histogram");
     if (!at)
-        return NULL;
+        return nullptr;
     at = put_number_field(at, "length", values_count(event->data, event->variant));
     if (event->more.length)
         at = put_values_field(at, "x", event->more, event->value);
@@ -249,19 +249,19 @@ static char *put_counter(struct out *out, const struct entry *entry)
     long double number = value_number(entry->latest, type);
     if (!__builtin_isfinite(number)) {
         char *at = put_instant(out, entry, *entry->name, TEXT("counter"), "counter");
-        return at ? PUT(put_value(PUT(at, ",\"value\":\""), entry->latest, type), "\"") : NULL;
+        return at ? PUT(put_value(PUT(at, ",\"value\":\""), entry->latest, type), "\"") : nullptr;
     }
     char *at = put_rare_head(out, (struct head){*entry->name, TEXT("counter"), 'C', where_is(entry)},
                              ESCAPE_ROOM * entry->name->length);
     return at ? put_value(PUT(put_json(PUT(at, ",\"args\":{\""), *entry->name), "\":"), entry->latest, type)
-              : NULL;
+              : nullptr;
 }
 
 static char *put_context(struct out *out, const struct entry *entry)
 {
     char *at = put_instant(out, entry, *entry->name, TEXT("counter"), "counter");
     if (!at)
-        return NULL;
+        return nullptr;
     at = PUT(put_number_field(at, "length", entry->event->value), ",\"context\":\"");
     const char *key;
     for (struct text items = entry->event->data, value; context_next(&items, &key, &value);)
@@ -274,7 +274,7 @@ static char *put_control(struct out *out, const struct entry *entry)
     const struct event *event = entry->event;
     const char *scoped = event->type == REC_PAUSE_SCOPED    ? "pause"
                          : event->type == REC_RESUME_SCOPED ? "resume"
-                                                            : NULL;
+                                                            : nullptr;
     char *at =
         put_instant(out, entry, call_name(event), TEXT("ittapi"), scoped ? scoped : call_name(event).data);
     return at && scoped ? put_number_field(at, "scope", event->variant) : at;
@@ -329,7 +329,7 @@ static char *put_entry(struct out *out, const struct entry *entry)
     case DO_CONTROL:
         return put_control(out, entry);
     case DO_OPEN: /* an event may never end, so its start is shown now */
-        at = event_info(event)->kind == KIND_EVENT ? put_call(out, entry, "event", *entry->name) : NULL;
+        at = event_info(event)->kind == KIND_EVENT ? put_call(out, entry, "event", *entry->name) : nullptr;
         return at && event->data.length ? put_text_field(at, "parameter", event->data) : at;
     case DO_SYNC_NAME:
     case DO_SYNC_DESTROY:
@@ -342,17 +342,17 @@ static char *put_entry(struct out *out, const struct entry *entry)
         return put_call(out, entry, "task_group", *entry->name);
     case DO_RELATION:
         at = put_call(out, entry, "relation", no_text);
-        return at ? put_number_field(at, "relation", event->variant) : NULL;
+        return at ? put_number_field(at, "relation", event->variant) : nullptr;
     case DO_ALLOCATE:
     case DO_FREE:
         at = put_call(out, entry, "heap", *entry->name);
         return at && event->value ? put_address_field(at, "old_addr", event->value) : at;
     case DO_CODE:
-        return event->type == REC_OBJECT_SECTION ? NULL : put_code(out, entry);
+        return event->type == REC_OBJECT_SECTION ? nullptr : put_code(out, entry);
     case DO_PROBLEM:
         return put_instant(out, entry, event->data, TEXT("ittprof"), "problem");
     default:
-        return event->type == REC_PT_REGION ? put_call(out, entry, "pt_region", *entry->name) : NULL;
+        return event->type == REC_PT_REGION ? put_call(out, entry, "pt_region", *entry->name) : nullptr;
     }
 }
 
@@ -376,7 +376,7 @@ void json_losses(struct out *out, const struct entry *where, uint64_t lost)
     char *at =
         lost
             ? put_rare_head(out, (struct head){TEXT("lost_events"), TEXT("ittprof"), 'i', where_is(where)}, 0)
-            : NULL;
+            : nullptr;
     if (at)
         out->at =
             PUT(put_number_field(put_api(PUT(at, ",\"s\":\"p\""), "problem"), "lost_events", lost), "}}");

@@ -95,7 +95,7 @@ static size_t call_arguments_room(const struct entry *entry)
 void text_line(struct out *out, const struct entry *entry)
 {
     const struct record_info *info = event_info(entry->event);
-    char *at = info->function.length ? out_reserve(out, HEAD_ROOM + call_arguments_room(entry)) : NULL;
+    char *at = info->function.length ? out_reserve(out, HEAD_ROOM + call_arguments_room(entry)) : nullptr;
     if (!at)
         return;
     bool incorrect = info->flags & IS_NAMED && !entry->event->name;

@@ -13,7 +13,7 @@
 enum tag { TAG_ORDER = 1, TAG_ANSWER, TAG_BYTES, TAG_END };
 
 /* MPI counts in ints. */
-#define LARGEST_MESSAGE GIB
+constexpr size_t LARGEST_MESSAGE = GIB;
 
 static int own_rank, rank_count;
 static size_t unanswered;
@@ -44,9 +44,8 @@ static MPI_Status receive_wire(struct wire *wire, int rank, int tag)
     return status;
 }
 
-static int64_t start(const struct team *team, size_t worker, struct wire *order)
+static int64_t start(const struct team *, size_t worker, struct wire *order)
 {
-    (void)team;
     unanswered++;
     send_wire(order, (int)worker, TAG_ORDER);
     return (int64_t)worker;
@@ -62,7 +61,7 @@ static bool collect(int64_t handle, struct wire *answer)
 static int serve(const struct team *team)
 {
     for (bool done = true; done;) {
-        struct wire order = {0}, answer = {0};
+        struct wire order = {}, answer = {};
         MPI_Status status = receive_wire(&order, MPI_ANY_SOURCE, MPI_ANY_TAG);
         if (status.MPI_TAG == TAG_END)
             return EXIT_DONE;
@@ -75,13 +74,12 @@ static int serve(const struct team *team)
 }
 
 /* On every way out, since help, wrong usage and lack of memory all call exit(). */
-static void leave(int status, void *unused)
+static void leave(int status, void *)
 {
-    (void)unused;
     if (unanswered || (own_rank && status != EXIT_DONE))
         MPI_Abort(MPI_COMM_WORLD, EXIT_FAILED);
     for (int rank = 1; !own_rank && rank < rank_count; rank++)
-        send_wire(&(struct wire){0}, rank, TAG_END);
+        send_wire(&(struct wire){}, rank, TAG_END);
     MPI_Finalize();
 }
 
@@ -107,7 +105,7 @@ int main(int count, char **arguments)
     MPI_Init(&count, &arguments);
     MPI_Comm_rank(MPI_COMM_WORLD, &own_rank);
     MPI_Comm_size(MPI_COMM_WORLD, &rank_count);
-    on_exit(leave, NULL);
+    on_exit(leave, nullptr);
     struct team team = {(size_t)rank_count, start, collect};
     return own_rank ? serve(&team) : lead(&team, count, arguments);
 }

@@ -82,7 +82,7 @@ void attributes_set(struct attribute **attributes, const struct entry *metadata)
     for (int count = 1; *attributes && !text_equal(*(*attributes)->key, *key) && count < KEY_LIMIT; count++)
         attributes = &(*attributes)->next;
     struct attribute *old = *attributes;
-    fresh->next = old ? old->next : NULL;
+    fresh->next = old ? old->next : nullptr;
     *attributes = fresh;
     if (old)
         memory_put(old, old->size);

@@ -92,7 +92,7 @@ static void relate(struct flows *flows, struct id other, struct anchor here)
 
 void flows_parent(struct flows *flows, struct id parent, struct anchor here)
 {
-    struct known_id *known = id_is_null(parent) ? NULL : remember(flows, parent);
+    struct known_id *known = id_is_null(parent) ? nullptr : remember(flows, parent);
     if (known && known->begin.domain)
         join(flows, known, here);
     else if (known && flows->late)
@@ -101,7 +101,7 @@ void flows_parent(struct flows *flows, struct id parent, struct anchor here)
 
 void flows_define(struct flows *flows, struct id id, struct anchor here)
 {
-    struct known_id *known = id_is_null(id) ? NULL : remember(flows, id);
+    struct known_id *known = id_is_null(id) ? nullptr : remember(flows, id);
     if (!known)
         return;
     struct known_id before = *known;
@@ -118,7 +118,7 @@ struct anchor *flows_find(struct flows *flows, struct id id)
 {
     struct known_id *known = map_find(&flows->recent, &id);
     known = known ? known : map_find(&flows->older, &id);
-    return known && known->begin.domain ? &known->begin : NULL;
+    return known && known->begin.domain ? &known->begin : nullptr;
 }
 
 /* The begin of the span with that id. If it is still to come, the span will come back to `other` then. */
@@ -127,7 +127,7 @@ static struct anchor expect(struct flows *flows, struct id id, struct id other)
     struct known_id *known = remember(flows, id);
     if (known && !known->begin.domain && !id_is_null(other))
         wait_for(flows, known, (struct waiting){.other = other});
-    return known ? known->begin : (struct anchor){0};
+    return known ? known->begin : (struct anchor){};
 }
 
 static void add_relation(struct flows *flows, const struct entry *entry, struct anchor here)
@@ -149,7 +149,7 @@ void flows_entry(struct flows *flows, const struct entry *entry, struct anchor h
     enum action action = event_info(entry->event)->action;
     if (action == DO_RELATION)
         add_relation(flows, entry, here);
-    struct known_id *known = action == DO_FORGET ? remember(flows, entry->event->id) : NULL;
+    struct known_id *known = action == DO_FORGET ? remember(flows, entry->event->id) : nullptr;
     if (known) {
         drop_waiting(known);
         map_remove(&flows->recent, known);

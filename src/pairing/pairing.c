@@ -67,7 +67,7 @@ static bool make_room(struct pairing *pairing)
     pairing->capacity = capacity;
     for (size_t i = 0; i < old_capacity; i++) {
         /* Reversed once and then again by chaining, the order stays. */
-        struct open_span *reversed = NULL;
+        struct open_span *reversed = nullptr;
         for (struct open_span *open = old[i], *next; open; open = next) {
             next = open->next;
             open->next = reversed;
@@ -87,9 +87,9 @@ static bool make_room(struct pairing *pairing)
 static struct open_span *find(const struct pairing *pairing, const struct span_key *key, uint32_t tid)
 {
     enum { MOST_OTHERS = 1024 };
-    struct open_span *newest = NULL;
+    struct open_span *newest = nullptr;
     int others = 0;
-    for (struct open_span *open = pairing->count ? *bucket_of(pairing, key) : NULL;
+    for (struct open_span *open = pairing->count ? *bucket_of(pairing, key) : nullptr;
          open && others < MOST_OTHERS; open = open->next) {
         if (memcmp(&open->key, key, sizeof *key) != 0)
             continue;
@@ -103,7 +103,7 @@ static struct open_span *find(const struct pairing *pairing, const struct span_k
 static struct span *take(struct pairing *pairing, struct open_span *open, int64_t time)
 {
     if (!open)
-        return NULL;
+        return nullptr;
     *open->place = open->next;
     if (open->next)
         open->next->place = open->place;
@@ -160,9 +160,9 @@ static struct span *begin(struct pairing *pairing, struct pairing_thread *thread
     struct list *list = kind_is_loose(kind) ? &thread->loose : &pairing->firm;
     if (kind_is_loose(kind) && list->count >= LOOSE_LIMIT)
         abandon(pairing, list->first, entry->time, true);
-    struct open_span *open = make_room(pairing) ? memory_get(sizeof *open) : NULL;
+    struct open_span *open = make_room(pairing) ? memory_get(sizeof *open) : nullptr;
     if (!open)
-        return NULL;
+        return nullptr;
     open->span = (struct span){.begin = entry->time,
                                .domain = entry->domain,
                                .name = kind == KIND_FRAME ? entry->domain : entry->name,
@@ -186,7 +186,7 @@ static struct span *begin(struct pairing *pairing, struct pairing_thread *thread
 static void feed_keyed(struct pairing *pairing, struct pairing_thread *thread, struct entry *entry)
 {
     const struct record_info *info = event_info(entry->event);
-    struct span_key key = {info->kind, NULL, entry->event->id};
+    struct span_key key = {info->kind, nullptr, entry->event->id};
     if (info->flags & IS_ANY_THREAD)
         thread = &pairing->any_thread;
     if (info->kind == KIND_FRAME) {
@@ -212,17 +212,17 @@ static void feed_keyed(struct pairing *pairing, struct pairing_thread *thread, s
 struct span *pairing_find(const struct pairing *pairing, const struct entry *entry)
 {
     for (enum kind kind = KIND_OVERLAPPED; kind <= KIND_FRAME; kind++) {
-        struct span_key key = {kind, kind == KIND_FRAME ? entry->domain : NULL, entry->event->id};
+        struct span_key key = {kind, kind == KIND_FRAME ? entry->domain : nullptr, entry->event->id};
         struct open_span *open = find(pairing, &key, entry->tid);
         if (open)
             return &open->span;
     }
-    return NULL;
+    return nullptr;
 }
 
 static const struct text *lasting(const struct pairing *pairing, struct text text)
 {
-    const struct text *copy = text.length ? pairing->intern(pairing->context, text) : NULL;
+    const struct text *copy = text.length ? pairing->intern(pairing->context, text) : nullptr;
     return copy ? copy : &no_text;
 }
 
@@ -260,7 +260,7 @@ static void feed_sync(struct pairing *pairing, struct pairing_thread *thread, st
     /* Prepares in a row are one wait. One that the thread has moved on from was never a wait. */
     if (action == DO_PREPARE && open && thread->last_object != key.id.d1) {
         pairing_release(take(pairing, open, entry->time));
-        open = NULL;
+        open = nullptr;
     }
     thread->last_object = key.id.d1;
     thread->last_sync = entry->time;

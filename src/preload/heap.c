@@ -11,20 +11,19 @@ struct hidden hidden;
 static size_t unwatched_size;
 
 /* The block whose release is recorded already, for when operator delete calls free. */
-static _Thread_local void *being_released __attribute__((tls_model("initial-exec")));
+static thread_local void *being_released __attribute__((tls_model("initial-exec")));
 
 /* Before glibc 2.34, dlsym calls calloc, and does without. */
-static void *no_memory(size_t count, size_t size)
+static void *no_memory(size_t, size_t)
 {
-    (void)count, (void)size;
-    return NULL;
+    return nullptr;
 }
 
 /* libc has each of them, and a search that succeeds allocates nothing. */
 void find_hidden(void)
 {
     STORE(hidden.calloc, no_memory, RELAXED);
-#define X(name) STORE(hidden.name, (__typeof__(hidden.name))dlsym(RTLD_NEXT, #name), RELAXED);
+#define X(name) STORE(hidden.name, (typeof(hidden.name))dlsym(RTLD_NEXT, #name), RELAXED);
     WRAPPED(X)
 #undef X
 }
@@ -40,7 +39,7 @@ static COLD bool is_in_libc(const void *address)
 static bool program_has_own_malloc(void)
 {
     Dl_info theirs, ours;
-    const Elf64_Sym *symbol = NULL;
+    const Elf64_Sym *symbol = nullptr;
     return dladdr1(dlsym(RTLD_DEFAULT, "malloc"), &theirs, (void **)&symbol, RTLD_DL_SYMENT) && symbol &&
            symbol->st_shndx != SHN_UNDEF && dladdr(&hidden, &ours) && theirs.dli_fbase != ours.dli_fbase;
 }
@@ -69,7 +68,7 @@ NOINLINE void release_slowly(void *block, uintptr_t second, uintptr_t third, rel
         HOOKS.releasing(block, 0);
     being_released = block;
     next(block, second, third);
-    being_released = NULL;
+    being_released = nullptr;
 }
 
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name, bugprone-reserved-identifier) */
@@ -106,7 +105,7 @@ EXPORT void *calloc(size_t count, size_t size)
     uint64_t until_sample = enter();
     void *block = NEXT(calloc)(count, size);
     if (unlikely(!until_sample) && environ && !HOOKS.has_started() && is_in_libc(CALLER)) {
-        leave(NULL, 0, until_sample, CALLER);
+        leave(nullptr, 0, until_sample, CALLER);
         return block;
     }
     return leave(block, count * size, until_sample, CALLER);
@@ -116,7 +115,7 @@ EXPORT int posix_memalign(void **block, size_t alignment, size_t size)
 {
     uint64_t until_sample = enter();
     int error = NEXT(posix_memalign)(block, alignment, size);
-    leave(error ? NULL : *block, size, until_sample, CALLER);
+    leave(error ? nullptr : *block, size, until_sample, CALLER);
     return error;
 }
 
@@ -174,7 +173,7 @@ EXPORT void *mremap(void *old, size_t old_size, size_t size, int flags, ...)
 {
     va_list arguments;
     va_start(arguments, flags);
-    void *place = flags & (MREMAP_FIXED | MREMAP_DONTUNMAP) ? va_arg(arguments, void *) : NULL;
+    void *place = flags & (MREMAP_FIXED | MREMAP_DONTUNMAP) ? va_arg(arguments, void *) : nullptr;
     va_end(arguments);
     bool counts = counts_pages(CALLER);
     if (counts)

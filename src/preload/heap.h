@@ -19,7 +19,7 @@
 /* clang-format on */
 
 extern struct hidden {
-#define X(name) __typeof__ (&(name))(name);
+#define X(name) typeof (&(name))(name);
     WRAPPED(X)
 #undef X
 } hidden __attribute__((visibility("hidden")));

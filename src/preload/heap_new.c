@@ -62,7 +62,7 @@ __attribute__((constructor)) static COLD void find_operators(void)
 /* The unwinder calls this as std::bad_alloc passes. A cleanup in C would do the same, and need libgcc. */
 __attribute__((used)) static _Unwind_Reason_Code leave_by_exception(void)
 {
-    ittprof_heap_thread = (struct heap_thread){0};
+    ittprof_heap_thread = (struct heap_thread){};
     return _URC_CONTINUE_UNWIND;
 }
 
@@ -80,15 +80,15 @@ static COLD new_function *find_for_caller(const char *name, const void *caller)
 {
     Dl_info theirs;
     bool is_known = dladdr(caller, &theirs);
-    const char *const libraries[] = {is_known ? theirs.dli_fname : NULL, "libstdc++.so.6", "libc++.so.1"};
-    void *found = NULL;
+    const char *const libraries[] = {is_known ? theirs.dli_fname : nullptr, "libstdc++.so.6", "libc++.so.1"};
+    void *found = nullptr;
     for (size_t i = 0; !found && i < COUNT_OF(libraries); i++) {
-        void *handle = libraries[i] ? dlopen(libraries[i], RTLD_LAZY | RTLD_NOLOAD) : NULL;
-        found = handle ? dlsym(handle, name) : NULL;
+        void *handle = libraries[i] ? dlopen(libraries[i], RTLD_LAZY | RTLD_NOLOAD) : nullptr;
+        found = handle ? dlsym(handle, name) : nullptr;
         if (handle)
             dlclose(handle);
         if (found == dlsym(RTLD_DEFAULT, name)) /* our own */
-            found = NULL;
+            found = nullptr;
     }
     return (new_function *)found;
 }
@@ -97,7 +97,7 @@ static NOINLINE void *new_from_malloc(size_t size, uintptr_t second, uintptr_t t
                                       const char *name, const void *caller)
 {
     void *block = form & ALIGNED ? NEXT(memalign)(second, MAX(size, 1)) : NEXT(malloc)(MAX(size, 1));
-    new_function *theirs = block ? NULL : find_for_caller(name, caller);
+    new_function *theirs = block ? nullptr : find_for_caller(name, caller);
     if (!block && !theirs && !(form & NOTHROW))
         abort();
     return theirs ? call_throwing(size, second, third, theirs) : block;

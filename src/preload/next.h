@@ -6,7 +6,7 @@
 #include "base/base.h"
 
 static struct {
-#define X(name) __typeof__ (&(name))(name);
+#define X(name) typeof (&(name))(name);
     WRAPPED(X)
 #undef X
 } hidden;
@@ -14,7 +14,7 @@ static struct {
 /* All at once and early, since dlsym is not safe in a signal handler or after vfork. */
 __attribute__((constructor(101))) static COLD void find_hidden(void)
 {
-#define X(name) STORE(hidden.name, (__typeof__(hidden.name))dlsym(RTLD_NEXT, #name), RELAXED);
+#define X(name) STORE(hidden.name, (typeof(hidden.name))dlsym(RTLD_NEXT, #name), RELAXED);
     WRAPPED(X)
 #undef X
 }

@@ -57,7 +57,7 @@ EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, v
 
 EXPORT int thrd_create(thrd_t *thread, thrd_start_t routine, void *argument)
 {
-    struct launch *launch = HOOKS.thread_prepare(NULL, __builtin_return_address(0));
+    struct launch *launch = HOOKS.thread_prepare(nullptr, __builtin_return_address(0));
     if (!launch)
         return NEXT(thrd_create)(thread, routine, argument);
     *launch = (struct launch){(void (*)(void))routine, argument};
@@ -106,8 +106,8 @@ EXPORT sighandler_t __sysv_signal(int number, sighandler_t handler)
                              : NEXT(__sysv_signal)(number, handler);
 }
 
-EXPORT __typeof__(signal) bsd_signal __THROW __attribute__((alias("signal")));
-EXPORT __typeof__(signal) sysv_signal __attribute__((alias("__sysv_signal")));
+EXPORT typeof(signal) bsd_signal __THROW __attribute__((alias("signal")));
+EXPORT typeof(signal) sysv_signal __attribute__((alias("__sysv_signal")));
 
 EXPORT int sigprocmask(int how, const sigset_t *set, sigset_t *old)
 {
@@ -128,7 +128,7 @@ EXPORT void _exit(int status)
 {
     HOOKS.finish();
     NEXT(_exit)(status);
-    __builtin_unreachable();
+    unreachable();
 }
 
 EXPORT void _Exit(int status)
@@ -145,7 +145,7 @@ EXPORT int prctl(int option, ...)
         values[i] = va_arg(arguments, long);
     va_end(arguments);
     if (option == PR_SET_SECCOMP && (values[0] == SECCOMP_MODE_STRICT || values[1]))
-        HOOKS.confine(values[0] == SECCOMP_MODE_STRICT ? NULL : (const void *)values[1]);
+        HOOKS.confine(values[0] == SECCOMP_MODE_STRICT ? nullptr : (const void *)values[1]);
     return NEXT(prctl)(option, values[0], values[1], values[2], values[3]);
 }
 
@@ -153,7 +153,7 @@ EXPORT int prctl(int option, ...)
 __attribute__((used)) void before_seccomp(unsigned operation, unsigned flags, const void *filter)
 {
     if (operation == SECCOMP_SET_MODE_STRICT ? !flags : operation == SECCOMP_SET_MODE_FILTER && filter)
-        HOOKS.confine(operation == SECCOMP_SET_MODE_STRICT ? NULL : filter);
+        HOOKS.confine(operation == SECCOMP_SET_MODE_STRICT ? nullptr : filter);
 }
 
 /* Where syscall.S goes when the kernel returns an error. */

@@ -105,7 +105,7 @@ static NEVER_LEFT int exec_list(int (*run)(const char *, char *const[]), const c
     }
 EXEC_LIST(execl, execv)
 EXEC_LIST(execlp, execvp)
-EXEC_LIST(execle, NULL)
+EXEC_LIST(execle, nullptr)
 
 #define SPAWN(name, is_searched)                                                                         \
     EXPORT int name(pid_t *pid, const char *path, const posix_spawn_file_actions_t *actions,             \
@@ -121,7 +121,7 @@ SPAWN(posix_spawnp, true)
 static void before_shell(void)
 {
     size_t room = HOOKS.launching(&(struct program){AT_FDCWD, "/bin/sh"}, environ);
-    void *copy = room ? malloc(room) : NULL;
+    void *copy = room ? malloc(room) : nullptr;
     if (copy)
         STORE(environ, HOOKS.without_preload(copy, environ), RELEASE);
 }

@@ -32,13 +32,13 @@ Elf_Scn *binary_section(Elf *elf, const char *name, GElf_Shdr *header)
 {
     size_t names;
     if (!elf || elf_getshdrstrndx(elf, &names) != 0)
-        return NULL;
-    for (Elf_Scn *each = NULL; (each = elf_nextscn(elf, each));) {
-        const char *found = gelf_getshdr(each, header) ? elf_strptr(elf, names, header->sh_name) : NULL;
+        return nullptr;
+    for (Elf_Scn *each = nullptr; (each = elf_nextscn(elf, each));) {
+        const char *found = gelf_getshdr(each, header) ? elf_strptr(elf, names, header->sh_name) : nullptr;
         if (found && header->sh_type != SHT_NOBITS && strcmp(found, name) == 0)
             return each;
     }
-    return NULL;
+    return nullptr;
 }
 
 static void binary_close(struct binary *binary)
@@ -46,7 +46,7 @@ static void binary_close(struct binary *binary)
     if (binary->elf && binary->descriptor >= 0)
         close(binary->descriptor);
     elf_end(binary->elf);
-    *binary = (struct binary){0};
+    *binary = (struct binary){};
 }
 
 /* Leaves it closed unless its build id has that hash. */
@@ -56,7 +56,7 @@ static bool binary_open(struct binary *binary, const char *path, uint64_t build)
     int descriptor = open_regular(path, O_RDONLY, &status);
     if (descriptor < 0)
         return false;
-    *binary = (struct binary){elf_begin(descriptor, ELF_C_READ_MMAP_PRIVATE, NULL), descriptor,
+    *binary = (struct binary){elf_begin(descriptor, ELF_C_READ_MMAP_PRIVATE, nullptr), descriptor,
                               modified_ns(&status), TEXT("")};
     const void *id;
     ssize_t length = elf_kind(binary->elf) == ELF_K_ELF ? dwelf_elf_gnu_build_id(binary->elf, &id) : -1;
@@ -96,7 +96,7 @@ static bool PRINTF(2) try_path(const struct search *search, const char *format, 
     struct binary *debug = search->debug;
     if (binary_open(debug, path, search->build)) {
         size_t size = 0;
-        const char *bytes = debug->build_id.length ? NULL : elf_rawfile(debug->elf, &size);
+        const char *bytes = debug->build_id.length ? nullptr : elf_rawfile(debug->elf, &size);
         GElf_Shdr header;
         if ((!debug->build_id.length && libdeflate_crc32(0, bytes, size) != search->crc) ||
             (!binary_section(debug->elf, ".debug_info", &header) &&
@@ -126,7 +126,7 @@ static bool open_debug(struct binary *debug, const struct binary *code, const st
     char *id = pool_get(scratch, 2 * build_id.length + 1);
     for (size_t i = 0; i < build_id.length; i++)
         sprintf(id + 2 * i, "%02x", (unsigned char)build_id.data[i]);
-    const char *link = code->elf ? dwelf_elf_gnu_debuglink(code->elf, &search.crc) : NULL;
+    const char *link = code->elf ? dwelf_elf_gnu_debuglink(code->elf, &search.crc) : nullptr;
     const char *path = origin->key.path->data, *roots = getenv("ITTPROF_DEBUG_PATH");
     int folder = (int)(basename(path) - path);
 
@@ -144,7 +144,7 @@ static bool open_debug(struct binary *debug, const struct binary *code, const st
 
 bool binary_read(struct origin *origin, struct pool *pool, struct pool *scratch)
 {
-    struct binary code = {0}, debug = {0};
+    struct binary code = {}, debug = {};
     GElf_Shdr header;
     elf_version(EV_CURRENT);
     open_code(&code, origin, scratch);

@@ -52,8 +52,8 @@ static ALWAYS_INLINE bool block_is_live(const struct live_block *block)
 
 static ALWAYS_INLINE struct live_block *block_map_find(const struct block_map *map, uint64_t start)
 {
-    struct live_block *block = map->count ? block_map_slot(map, start) : NULL;
-    return block && block_is_live(block) ? block : NULL;
+    struct live_block *block = map->count ? block_map_slot(map, start) : nullptr;
+    return block && block_is_live(block) ? block : nullptr;
 }
 
 /* Collisions cost more than cache misses do, until the map is large. */

@@ -93,7 +93,7 @@ void heap_finish(struct replay *replay);
 struct extent *heap_extent_at(struct heap *heap, enum layer layer, uint64_t address, uint64_t reach);
 
 /* Smaller blocks have no extents of their own. */
-#define SMALL_BLOCK KIB
+constexpr size_t SMALL_BLOCK = KIB;
 
 static inline struct heap_thread *heap_thread(struct heap *heap, const struct stack *thread)
 {

@@ -102,7 +102,7 @@ const struct metric *sampling_metric(const struct sampling *sampling, const char
     ARRAY_EACH (metric, sampling->metrics)
         if (metric_is(*metric, name))
             return *metric;
-    return NULL;
+    return nullptr;
 }
 
 bool recording_has_metric(struct recording *recording, const char *name)
@@ -254,7 +254,7 @@ const struct stack *calls_thread(struct replay *replay, const struct stack *writ
         ARRAY_EACH (stack, replay->stacks)
             ((struct known_thread *)map_get(threads, &(uint64_t){(*stack)->track.tid}))->stack = *stack;
     const struct known_thread *known = map_find(threads, &event->label);
-    return known ? known->stack : NULL;
+    return known ? known->stack : nullptr;
 }
 
 /* Outside tasks a sample has no domain. */
@@ -263,15 +263,15 @@ bool calls_place(struct replay *replay, struct stack *writer, struct stack *curr
 {
     const struct filter *filter = replay->filter;
     const struct stack *thread = calls_thread(replay, writer, event);
-    struct stack *tasks = event->label ? NULL : current->depth ? current : writer;
+    struct stack *tasks = event->label ? nullptr : current->depth ? current : writer;
     if (thread ? !thread->shown && !(tasks && tasks->shown)
-               : !list_has(filter->threads, (int64_t)event->label, NULL))
+               : !list_has(filter->threads, (int64_t)event->label, nullptr))
         return false;
     *path = tasks && tasks->depth ? stack_path(replay, tasks) : 0;
     if (*path || (!filter->task && !filter->domains))
         return true;
     return !filter->task && !(tasks && tasks->depth) &&
-           label_for(replay, KIND_NONE, &no_text, &no_text, NULL)->shown;
+           label_for(replay, KIND_NONE, &no_text, &no_text, nullptr)->shown;
 }
 
 void calls_deliver(struct replay *replay, struct metric *metric, struct sample *sample,
@@ -286,7 +286,7 @@ void calls_deliver(struct replay *replay, struct metric *metric, struct sample *
     metric->timed += counts && !(sample->flags & SAMPLE_SYNCHRONOUS);
     metric->partial += counts && replay->recording->sampling->calls.items[sample->call].partial;
     sample->metric = metric;
-    replay->visitor->sample(replay->visitor->context, sample, thread ? &thread->track : NULL);
+    replay->visitor->sample(replay->visitor->context, sample, thread ? &thread->track : nullptr);
 }
 
 static void take_sample(struct replay *replay, struct stack *writer, struct stack *current,
@@ -307,7 +307,7 @@ static void take_sample(struct replay *replay, struct stack *writer, struct stac
         sample.call = objects_place(replay, event, sample.call);
         sample.creator = 0;
     }
-    calls_deliver(replay, metric_of(replay, event->name, NULL), &sample, thread);
+    calls_deliver(replay, metric_of(replay, event->name, nullptr), &sample, thread);
 }
 
 void calls_take(struct replay *replay, struct stack *thread, struct stack *current, const struct event *event,

@@ -23,7 +23,7 @@ static void take_flow_graph(struct replay *replay, const struct entry *entry)
 {
     const struct event *event = entry->event;
     enum action action = event_info(event)->action;
-    struct group *group = action == DO_METADATA ? map_find(&replay->groups, &event->id) : NULL;
+    struct group *group = action == DO_METADATA ? map_find(&replay->groups, &event->id) : nullptr;
     if (action == DO_GROUP)
         ((struct group *)map_get(&replay->groups, &event->id))->name = entry->name;
     else if (action == DO_RELATION && event->variant == RELATION_CHILD_OF)

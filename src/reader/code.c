@@ -29,7 +29,7 @@ static struct code_range *loaded_at(const struct code_map *code, uint64_t start,
 {
     struct code_range **found =
         tfind(&(struct code_range){.start = start, .size = size}, &code->current, compare_ranges);
-    return found ? *found : NULL;
+    return found ? *found : nullptr;
 }
 
 static void unload(struct code_map *code, struct code_range *range, int64_t time)
@@ -84,14 +84,14 @@ static struct code_range *method_at(struct code_map *code, uint64_t id, uint64_t
     for (int tries = 0; range && tries < MOST_TRIES; tries++, range = range->next_of_owner)
         if (holds(range, address))
             return range;
-    return NULL;
+    return nullptr;
 }
 
 static void load_method(struct code_map *code, const struct entry *entry)
 {
     const struct event *event = entry->event;
     struct code_range *host =
-        event->type == REC_JIT_INLINE ? method_at(code, event->variant, event->address) : NULL;
+        event->type == REC_JIT_INLINE ? method_at(code, event->variant, event->address) : nullptr;
     if (event->type == REC_JIT_INLINE && !host)
         host = loaded_at(code, event->address, 1);
     struct code_range range = {event->address,
@@ -135,9 +135,9 @@ static size_t add_functions(struct code_map *code, struct owner *owner, Elf *elf
     GElf_Sym symbol;
     if (elf_getshdrstrndx(elf, &names) != 0)
         return 0;
-    for (Elf_Scn *each = NULL; (each = elf_nextscn(elf, each));) {
+    for (Elf_Scn *each = nullptr; (each = elf_nextscn(elf, each));) {
         Elf_Data *data =
-            gelf_getshdr(each, &table) && table.sh_type == SHT_SYMTAB ? elf_getdata(each, NULL) : NULL;
+            gelf_getshdr(each, &table) && table.sh_type == SHT_SYMTAB ? elf_getdata(each, nullptr) : nullptr;
         for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
             const char *name = elf_strptr(elf, table.sh_link, symbol.st_name), *home_name;
             if (GELF_ST_TYPE(symbol.st_info) != STT_FUNC || !name ||
@@ -177,14 +177,14 @@ static void load_section(struct code_map *code, const struct entry *entry)
     elf_end(elf);
     if (!--owner->sections_due) {
         free(owner->image);
-        owner->image = NULL;
+        owner->image = nullptr;
     }
 }
 
 void code_take(struct code_map *code, const struct entry *entry)
 {
     const struct event *event = entry->event;
-    const struct text *path = event->type == REC_MODULE_LOAD ? pool_intern(code->pool, event->data) : NULL;
+    const struct text *path = event->type == REC_MODULE_LOAD ? pool_intern(code->pool, event->data) : nullptr;
     switch (event->type) {
     case REC_JIT_LOAD:
     case REC_JIT_INLINE:
@@ -198,7 +198,7 @@ void code_take(struct code_map *code, const struct entry *entry)
             (struct code_range){event->address, event->size,
                                 pool_intern(code->pool, text_of(basename(path->data))), &no_text, path,
                                 entry->time, .is_module = true},
-            NULL);
+            nullptr);
         break;
     case REC_MODULE_UNLOAD:
         unload(code, loaded_at(code, event->address, 1), entry->time);
@@ -220,7 +220,7 @@ void code_take(struct code_map *code, const struct entry *entry)
 const struct code_range *code_find(const struct code_map *code, uint64_t address)
 {
     const struct code_range *found = loaded_at(code, address, 1);
-    for (const struct code_range *inner = found ? found->inlined : NULL; inner;) {
+    for (const struct code_range *inner = found ? found->inlined : nullptr; inner;) {
         bool inside = holds(inner, address) && inner->unloaded == INT64_MAX;
         found = inside ? inner : found;
         inner = inside ? inner->inlined : inner->next_inlined;
@@ -234,9 +234,9 @@ const struct text *code_name(const struct code_map *code, uint64_t address)
     return range ? range->name : pool_format(code->pool, "0x%lx", address);
 }
 
-static void keep(void *range)
+/* A range is in the pool. */
+static void keep(void *)
 {
-    (void)range; /* it is in the pool */
 }
 
 void code_free(struct code_map *code)

@@ -27,7 +27,7 @@ static void deliver(const struct replay *replay, struct known_counter *counter, 
                                       .more = no_text};
         entry.time = counter->time;
         entry.tid = counter->track->tid;
-        entry.within = NULL;
+        entry.within = nullptr;
         replay->visitor->entry(replay->visitor->context, &entry, counter->track);
     }
 }

@@ -10,8 +10,9 @@ static char *find_rust_hash(char *name)
 {
     enum { MARK = sizeof "::h" - 1, DIGITS = 16 };
     size_t length = strlen(name);
-    char *hash = length > MARK + DIGITS ? name + length - DIGITS - MARK : NULL;
-    return hash && strncmp(hash, "::h", MARK) == 0 && strspn(hash + MARK, hex_digits) == DIGITS ? hash : NULL;
+    char *hash = length > MARK + DIGITS ? name + length - DIGITS - MARK : nullptr;
+    return hash && strncmp(hash, "::h", MARK) == 0 && strspn(hash + MARK, hex_digits) == DIGITS ? hash
+                                                                                                : nullptr;
 }
 
 /* The character that an escape such as $LT$ or $u7b$ stands for, or 0. */
@@ -23,7 +24,7 @@ static char rust_escape(const char *at)
         if (strncmp(at, escapes[i] + 1, strlen(escapes[i] + 1)) == 0)
             return escapes[i][0];
     bool is_ascii = at[1] == 'u' && strspn(at + 2, hex_digits) == 2 && at[2] < '8' && at[4] == '$';
-    return (char)(is_ascii ? strtol(at + 2, NULL, 16) : 0);
+    return (char)(is_ascii ? strtol(at + 2, nullptr, 16) : 0);
 }
 
 static void unescape_rust(char *name)
@@ -46,8 +47,8 @@ static void unescape_rust(char *name)
 
 const struct text *demangled(struct pool *pool, const char *symbol)
 {
-    char *plain = strncmp(symbol, "_Z", 2) == 0 ? __cxa_demangle(symbol, NULL, NULL, NULL) : NULL;
-    char *hash = plain ? find_rust_hash(plain) : NULL;
+    char *plain = strncmp(symbol, "_Z", 2) == 0 ? __cxa_demangle(symbol, nullptr, nullptr, nullptr) : nullptr;
+    char *hash = plain ? find_rust_hash(plain) : nullptr;
     if (hash) {
         *hash = 0;
         unescape_rust(plain);

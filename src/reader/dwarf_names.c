@@ -87,7 +87,7 @@ static const struct text *linked_name(struct search *search, Dwarf_Die *function
     const char *mangled = string_of(function, DW_AT_linkage_name);
     mangled = mangled ? mangled : string_of(function, DW_AT_MIPS_linkage_name);
     if (!mangled || strncmp(mangled, "_Z", 2) != 0)
-        return NULL;
+        return nullptr;
     struct known_text *known = map_get(&search->texts, &mangled);
     return known->text = known->text ? known->text : demangled(search->pool, mangled);
 }
@@ -98,7 +98,7 @@ static const struct text *qualified_name(struct search *search, Dwarf_Die *decla
     const char *prefix = "";
     Dwarf_Die scope;
     Dwarf_Off offset = dwarf_dieoffset(declaration);
-    bool nests = dwarf_diecu(declaration, &scope, NULL, NULL) && is_cpp(&scope);
+    bool nests = dwarf_diecu(declaration, &scope, nullptr, nullptr) && is_cpp(&scope);
     for (int depth = 0; nests && depth < DEEPEST_SCOPE && step_towards(search, &scope, offset) &&
                         scope.addr != declaration->addr;
          depth++) {
@@ -106,7 +106,7 @@ static const struct text *qualified_name(struct search *search, Dwarf_Die *decla
         int tag = dwarf_tag(&scope);
         if (!part)
             part = tag == DW_TAG_namespace ? "(anonymous namespace)" : "{unnamed}";
-        const struct text *whole = tag == DW_TAG_subprogram ? linked_name(search, &scope) : NULL;
+        const struct text *whole = tag == DW_TAG_subprogram ? linked_name(search, &scope) : nullptr;
         if (tag != DW_TAG_lexical_block)
             prefix =
                 pool_format(search->scratch, "%s%s::", whole ? "" : prefix, whole ? whole->data : part)->data;
@@ -127,11 +127,11 @@ static const struct text *outlined_name(struct search *search, Dwarf_Die *functi
     Dwarf_Attribute attribute;
     Dwarf_Word index = 0;
     dwarf_formudata(dwarf_attr_integrate(function, DW_AT_decl_file, &attribute), &index);
-    const char *file = dwarf_filesrc(search->files, index, NULL, NULL);
+    const char *file = dwarf_filesrc(search->files, index, nullptr, nullptr);
     int line;
     return file && dwarf_decl_line(function, &line) == 0
                ? pool_format(search->pool, "omp_outlined (%s:%d)", basename(file), line)
-               : NULL;
+               : nullptr;
 }
 
 /* Whether the link may lead to a unit that has yet to be inflated. */
@@ -167,14 +167,14 @@ static const struct text *function_name(struct search *search, Dwarf_Die *functi
 {
     Dwarf_Die declaration = declaration_of(search, *function);
     if (is_outlined(function))
-        return inlined ? NULL : outlined_name(search, function);
+        return inlined ? nullptr : outlined_name(search, function);
     const struct text *linked = linked_name(search, function);
     if (linked)
         return linked;
     const char *name = string_of(function, DW_AT_name);
     const struct known_text *known = map_find(&search->texts, &declaration.addr);
     if (known || !name)
-        return known ? known->text : NULL;
+        return known ? known->text : nullptr;
     const struct text *qualified = qualified_name(search, &declaration, name);
     return ((struct known_text *)map_get(&search->texts, &declaration.addr))->text = qualified;
 }
@@ -184,7 +184,7 @@ static void add_inlined(struct search *search, struct wanted *wanted, Dwarf_Die 
     const struct text *function = function_name(search, call, true);
     if (!function)
         return;
-    const char *file = dwarf_filesrc(search->files, number_of(call, DW_AT_call_file), NULL, NULL);
+    const char *file = dwarf_filesrc(search->files, number_of(call, DW_AT_call_file), nullptr, nullptr);
     struct inlined *inlined = pool_get(search->scratch, sizeof *inlined);
     *inlined = (struct inlined){wanted->innermost, function, file_text(search, file),
                                 (uint32_t)number_of(call, DW_AT_call_line)};
@@ -263,12 +263,12 @@ static void walk(struct search *search, Dwarf_Die *scope, bool inside, unsigned 
 static void read_unit(struct search *search, Dwarf_Die *unit)
 {
     uint8_t type;
-    Dwarf_Die split = {0};
-    if (dwarf_cu_info(unit->cu, NULL, &type, NULL, &split, NULL, NULL, NULL) != 0)
+    Dwarf_Die split = {};
+    if (dwarf_cu_info(unit->cu, nullptr, &type, nullptr, &split, nullptr, nullptr, nullptr) != 0)
         return;
     Dwarf_Die *root = type == DW_UT_skeleton && split.addr ? &split : unit;
-    if (dwarf_getsrcfiles(unit, &search->files, NULL) != 0)
-        search->files = NULL;
+    if (dwarf_getsrcfiles(unit, &search->files, nullptr) != 0)
+        search->files = nullptr;
     search->folder = string_of(unit, DW_AT_comp_dir);
     search->left = search->in_unit.count;
     for (search->reach = TOP_LEVEL; search->reach <= EVERYWHERE; search->reach++)
@@ -280,7 +280,7 @@ static void read_unit(struct search *search, Dwarf_Die *unit)
         int number;
         search->progress[*index] = DONE;
         if (line && dwarf_lineno(line, &number) == 0) {
-            wanted->file = file_text(search, dwarf_linesrc(line, NULL, NULL));
+            wanted->file = file_text(search, dwarf_linesrc(line, nullptr, nullptr));
             wanted->line = (uint32_t)number;
         }
     }
@@ -294,8 +294,8 @@ static void pass_over_stubs(struct search *search, Elf *elf)
     GElf_Shdr header;
     if (elf_getshdrstrndx(elf, &names) != 0)
         return;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-        const char *name = gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : NULL;
+    for (Elf_Scn *section = nullptr; (section = elf_nextscn(elf, section));) {
+        const char *name = gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : nullptr;
         if (!name || strncmp(name, ".plt", strlen(".plt")) != 0)
             continue;
         WANTED_IN (wanted, search->origin, header.sh_addr, header.sh_size) {
@@ -312,14 +312,14 @@ static void read_units(struct search *search, Dwarf *dwarf)
     Dwarf_Die unit;
     ARRAY_EACH (offset, search->sections->units) {
         size_t header_size;
-        if (dwarf_nextcu(dwarf, *offset, &(Dwarf_Off){0}, &header_size, NULL, NULL, NULL) == 0 &&
+        if (dwarf_nextcu(dwarf, *offset, &(Dwarf_Off){0}, &header_size, nullptr, nullptr, nullptr) == 0 &&
             dwarf_offdie(dwarf, *offset + header_size, &unit) && claim(search, &unit, UNPLACED))
             read_unit(search, &unit);
     }
     if (search->unplaced)
         dwarf_sections_complete(search->sections);
-    for (Dwarf_CU *each = NULL;
-         search->unplaced && dwarf_get_units(dwarf, each, &each, NULL, NULL, &unit, NULL) == 0;)
+    for (Dwarf_CU *each = nullptr;
+         search->unplaced && dwarf_get_units(dwarf, each, &each, nullptr, nullptr, &unit, nullptr) == 0;)
         if (unit.addr && claim(search, &unit, UNPLACED))
             read_unit(search, &unit);
 }
@@ -328,7 +328,7 @@ void dwarf_names_read(struct origin *origin, Elf *elf, struct pool *pool, struct
 {
     struct dwarf_sections sections;
     dwarf_sections_prepare(&sections, origin, elf, scratch);
-    Dwarf *dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+    Dwarf *dwarf = dwarf_begin_elf(elf, DWARF_C_READ, nullptr);
     struct search search = {origin,
                             pool,
                             scratch,

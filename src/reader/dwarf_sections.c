@@ -16,7 +16,7 @@ static void inflate_to(struct packed_section *section, size_t size)
     size_t room = whole ? section->size : size + LONGEST_PIECE;
     struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
     if (!inflater || libdeflate_zlib_decompress(inflater, section->packed.data, section->packed.length,
-                                                section->plain, room, NULL) !=
+                                                section->plain, room, nullptr) !=
                          (whole ? LIBDEFLATE_SUCCESS : LIBDEFLATE_INSUFFICIENT_SPACE))
         memset(section->plain, 0, room);
     libdeflate_free_decompressor(inflater);
@@ -31,9 +31,9 @@ static struct packed_section packed_of(Elf *elf, Elf_Scn *section)
     const Elf_Data *raw;
     if (!gelf_getshdr(section, &header) || header.sh_type != SHT_PROGBITS ||
         !(header.sh_flags & SHF_COMPRESSED) || gelf_getclass(elf) != ELFCLASS64 ||
-        !(raw = elf_rawdata(section, NULL)) || !gelf_getchdr(section, &packing) ||
+        !(raw = elf_rawdata(section, nullptr)) || !gelf_getchdr(section, &packing) ||
         packing.ch_type != ELFCOMPRESS_ZLIB || packing.ch_size / DEFLATE_BEST_RATIO > raw->d_size)
-        return (struct packed_section){0};
+        return (struct packed_section){};
     return (struct packed_section){{(const char *)raw->d_buf + sizeof packing, raw->d_size - sizeof packing},
                                    .size = packing.ch_size};
 }
@@ -42,7 +42,7 @@ static struct packed_section packed_of(Elf *elf, Elf_Scn *section)
 static unsigned char *replace(Elf_Scn *section, struct packed_section *packed, unsigned char *plain)
 {
     GElf_Shdr header;
-    Elf_Data *raw = elf_rawdata(section, NULL), *data = elf_getdata(section, NULL);
+    Elf_Data *raw = elf_rawdata(section, nullptr), *data = elf_getdata(section, nullptr);
     packed->plain = plain;
     if (data && gelf_getshdr(section, &header)) {
         header.sh_flags &= ~(GElf_Xword)SHF_COMPRESSED;
@@ -110,11 +110,11 @@ void dwarf_sections_prepare(struct dwarf_sections *sections, const struct origin
 {
     static const char *const unused[] = {".debug_loc",     ".debug_loclists", ".debug_macro",
                                          ".debug_macinfo", ".debug_frame",    ".debug_pubnames"};
-    *sections = (struct dwarf_sections){0};
+    *sections = (struct dwarf_sections){};
     for (size_t i = 0; i < COUNT_OF(unused); i++)
         hide(elf, unused[i]);
     size_t total = 0;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
+    for (Elf_Scn *section = nullptr; (section = elf_nextscn(elf, section));)
         total += round_up(packed_of(elf, section).size, sizeof(uint64_t));
     if (!total)
         return;
@@ -123,7 +123,7 @@ void dwarf_sections_prepare(struct dwarf_sections *sections, const struct origin
     GElf_Shdr header;
     Elf_Scn *info = binary_section(elf, ".debug_info", &header);
     unsigned char *plain = pool_get_huge(scratch, total);
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+    for (Elf_Scn *section = nullptr; (section = elf_nextscn(elf, section));) {
         struct packed_section packed = packed_of(elf, section);
         if (section != info && packed.size) {
             plain = replace(section, &packed, plain);
@@ -135,7 +135,7 @@ void dwarf_sections_prepare(struct dwarf_sections *sections, const struct origin
         return;
     replace(info, &sections->info, plain);
     size_t bound =
-        find_units(sections, origin, elf_getdata(binary_section(elf, ".debug_aranges", &header), NULL));
+        find_units(sections, origin, elf_getdata(binary_section(elf, ".debug_aranges", &header), nullptr));
     inflate_to(&sections->info, MIN(bound, sections->info.size));
 }
 

@@ -35,10 +35,10 @@ static bool read_table(const struct origin *origin, Elf *elf, const char *table,
 {
     GElf_Shdr header;
     GElf_Sym raw;
-    Elf_Data *data = elf_getdata(binary_section(elf, table, &header), NULL);
+    Elf_Data *data = elf_getdata(binary_section(elf, table, &header), nullptr);
     const struct wanted *first = origin->wanted.items, *last = first + origin->wanted.count - 1;
     for (int i = 0; data && gelf_getsym(data, i, &raw); i++) {
-        struct symbol symbol = {NULL, raw.st_value, raw.st_size, GELF_ST_BIND(raw.st_info) == STB_LOCAL};
+        struct symbol symbol = {nullptr, raw.st_value, raw.st_size, GELF_ST_BIND(raw.st_info) == STB_LOCAL};
         if (!is_wanted_type(origin, GELF_ST_TYPE(raw.st_info), symbol.local) || raw.st_shndx == SHN_UNDEF ||
             raw.st_shndx == SHN_ABS || symbol.start > last->address)
             continue;
@@ -78,17 +78,17 @@ static const char *relocated_name(Elf *elf, const char *section, uint64_t slot, 
     GElf_Shdr header, table;
     GElf_Rela relocation;
     GElf_Sym symbol;
-    Elf_Data *data = elf_getdata(binary_section(elf, section, &header), NULL);
+    Elf_Data *data = elf_getdata(binary_section(elf, section, &header), nullptr);
     for (int i = slot ? 0 : (int)MIN(index, INT32_MAX); data && gelf_getrela(data, i, &relocation); i++) {
         if (slot && relocation.r_offset != slot)
             continue;
         Elf_Scn *symbols = elf_getscn(elf, header.sh_link);
         return gelf_getshdr(symbols, &table) &&
-                       gelf_getsym(elf_getdata(symbols, NULL), (int)GELF_R_SYM(relocation.r_info), &symbol)
+                       gelf_getsym(elf_getdata(symbols, nullptr), (int)GELF_R_SYM(relocation.r_info), &symbol)
                    ? elf_strptr(elf, table.sh_link, symbol.st_name)
-                   : NULL;
+                   : nullptr;
     }
-    return NULL;
+    return nullptr;
 }
 
 /* On x86-64 a stub jumps through the slot that its relocation fills. Others come in the relocations' order.
@@ -100,9 +100,10 @@ static const char *stub_target(Elf *elf, const GElf_Shdr *header, const Elf_Data
     uint64_t size = header->sh_entsize == 8 ? 8 : 16, start = offset - offset % size, reserved = x86 ? 1 : 2;
     const char *bytes = code->d_buf, *jump = x86 && start + size <= code->d_size
                                                  ? memmem(bytes + start, size - 4, "\xff\x25", 2)
-                                                 : NULL;
+                                                 : nullptr;
     if (!jump)
-        return start / size >= reserved ? relocated_name(elf, ".rela.plt", 0, start / size - reserved) : NULL;
+        return start / size >= reserved ? relocated_name(elf, ".rela.plt", 0, start / size - reserved)
+                                        : nullptr;
     int32_t distance;
     memcpy(&distance, jump + 2, sizeof distance);
     uint64_t slot = header->sh_addr + (uint64_t)(jump + 6 - bytes + distance);
@@ -113,7 +114,7 @@ static const char *stub_target(Elf *elf, const GElf_Shdr *header, const Elf_Data
 static void name_stubs(struct origin *origin, Elf *elf, const char *section, struct pool *pool)
 {
     GElf_Shdr header;
-    const Elf_Data *code = elf_rawdata(binary_section(elf, section, &header), NULL);
+    const Elf_Data *code = elf_rawdata(binary_section(elf, section, &header), nullptr);
     if (!code || !code->d_buf)
         return;
     WANTED_IN (wanted, origin, header.sh_addr, header.sh_size) {
@@ -146,7 +147,7 @@ static uint64_t function_start(const Elf_Data *index, uint64_t index_address, ui
 
 static void name_variables(struct origin *origin, const struct candidates *each, struct pool *pool)
 {
-    const char *last = NULL;
+    const char *last = nullptr;
     ARRAY_EACH (wanted, origin->wanted) {
         const struct symbol *symbol = &each++->around;
         if (symbol->name)
@@ -172,10 +173,10 @@ static void name_members(struct origin *origin, const struct candidates *each, s
 
 static void name_functions(struct origin *origin, Elf *code, const struct candidates *each, struct pool *pool)
 {
-    GElf_Shdr header = {0};
-    const Elf_Data *index = elf_rawdata(binary_section(code, ".eh_frame_hdr", &header), NULL);
-    struct symbol before = {0};
-    const char *last = NULL;
+    GElf_Shdr header = {};
+    const Elf_Data *index = elf_rawdata(binary_section(code, ".eh_frame_hdr", &header), nullptr);
+    struct symbol before = {};
+    const char *last = nullptr;
     ARRAY_EACH (wanted, origin->wanted) {
         before = each->before.name ? each->before : before;
         const char *name = each++->around.name;
@@ -183,7 +184,7 @@ static void name_functions(struct origin *origin, Elf *code, const struct candid
         if (!name && !wanted->function && !before.size && before.start >= start)
             name = before.name; /* assembly code often gives no size */
         if (name && *name == '.' && wanted->function)
-            name = NULL; /* a compiler's own symbol says less than DWARF */
+            name = nullptr; /* a compiler's own symbol says less than DWARF */
         if (name)
             wanted->function = name == last ? wanted[-1].function : plain_name(pool, name);
         else if (!wanted->function && start && origin->key.kind == ORIGIN_CODE)

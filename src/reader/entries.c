@@ -101,7 +101,7 @@ static struct stack *track_of_queue(struct replay *replay, const struct entry *k
 static struct attribute *take_early_data(struct replay *replay, struct id id)
 {
     struct early_data *early = map_find(&replay->early_data, &id);
-    struct attribute *attributes = early ? early->attributes : NULL;
+    struct attribute *attributes = early ? early->attributes : nullptr;
     if (early)
         map_remove(&replay->early_data, early);
     return attributes;
@@ -131,9 +131,9 @@ static void begin_task(struct replay *replay, struct stack *stack, struct entry 
     enum kind kind = event_info(event)->kind;
     const struct label *label = name == entry->name && !event->address && kind == KIND_TASK
                                     ? task_label(replay, event->domain, event->name)
-                                    : label_at(replay, kind, entry->domain, name, NULL, entry->tracepoint);
+                                    : label_at(replay, kind, entry->domain, name, nullptr, entry->tracepoint);
     stack_push(replay, stack, label, entry->time,
-               id_is_null(event->id) && id_is_null(event->other) ? NULL : event, false);
+               id_is_null(event->id) && id_is_null(event->other) ? nullptr : event, false);
     if (kind != KIND_TASK)
         note_waiting(stack);
     if (replay->attributes && !id_is_null(event->id)) {
@@ -146,7 +146,7 @@ static void begin_task(struct replay *replay, struct stack *stack, struct entry 
 void task_release(struct replay *replay, struct span *task)
 {
     attributes_free(&task->attributes);
-    struct task_place *known = task->has_ids ? map_find(&replay->task_ids, &task->id) : NULL;
+    struct task_place *known = task->has_ids ? map_find(&replay->task_ids, &task->id) : nullptr;
     if (known && &known->stack->tasks[known->place] == task)
         map_remove(&replay->task_ids, known);
 }
@@ -157,22 +157,22 @@ static struct attribute **attributes_for(struct replay *replay, struct span *tas
     enum { EARLY_LIMIT = 1 << 16 };
     const struct event *event = entry->event;
     if (id_is_null(event->id) || (task && task->has_ids && id_equal(task->id, event->id)))
-        return task ? &task->attributes : NULL;
+        return task ? &task->attributes : nullptr;
     const struct task_place *known = map_find(&replay->task_ids, &event->id);
     struct span *span = known ? &known->stack->tasks[known->place] : pairing_find(&replay->pairing, entry);
     if (span)
         return &span->attributes;
     return replay->early_data.count < EARLY_LIMIT
                ? &((struct early_data *)map_get(&replay->early_data, &event->id))->attributes
-               : NULL;
+               : nullptr;
 }
 
 static void take_metadata(struct replay *replay, struct span *task, struct entry *entry)
 {
     uint64_t scope = entry->event->value;
     if ((scope != SCOPE_UNKNOWN && scope != SCOPE_TASK) || openmp_is_metadata(entry))
-        entry->within = task = NULL;
-    struct attribute **attributes = replay->attributes ? attributes_for(replay, task, entry) : NULL;
+        entry->within = task = nullptr;
+    struct attribute **attributes = replay->attributes ? attributes_for(replay, task, entry) : nullptr;
     if (attributes)
         attributes_set(attributes, entry);
 }
@@ -183,7 +183,7 @@ static void take_paired(struct replay *replay, struct stack *thread, const struc
     pairing_feed(&replay->pairing, &thread->pairing, entry);
     if (entry->closed) {
         xpti_describe(replay, entry->closed, entry->event);
-        span_close(replay, entry->closed, kind_is_loose(entry->closed->kind) ? stack : NULL);
+        span_close(replay, entry->closed, kind_is_loose(entry->closed->kind) ? stack : nullptr);
         entry->selected |= entry->closed->selected;
     }
     if (entry->opened) {
@@ -214,7 +214,7 @@ static void take_kernel(struct replay *replay, struct entry *entry)
     struct stack *stack = track_of_queue(replay, entry, begin.time);
     begin_task(replay, stack, &begin);
     entry->selected = stack_top(stack)->selected;
-    entry->within = NULL;
+    entry->within = nullptr;
     stack_pop(replay, stack, entry->time, false);
     stack->last_time = entry->time;
 }
@@ -223,25 +223,25 @@ static void act(struct replay *replay, struct stack *thread, struct stack **curr
 {
     const struct event *event = entry->event;
     struct stack *stack = *current;
-    struct span *top = stack_top(stack), *task = top && top->label ? top : NULL;
+    struct span *top = stack_top(stack), *task = top && top->label ? top : nullptr;
     entry->within = task;
     entry->selected = !replay->filter->task || (top && top->selected);
     switch (event_info(event)->action) {
     case DO_PUSH:
         begin_task(replay, stack, entry);
-        entry->within = NULL;
+        entry->within = nullptr;
         entry->selected = stack_top(stack)->selected;
         break;
     case DO_POP: /* a compact end has no domain */
         entry->domain = task ? task->domain : entry->domain;
         entry->selected &= task || !top;
-        entry->within = NULL;
+        entry->within = nullptr;
         if (task)
             xpti_describe(replay, task, event);
         stack_pop(replay, stack, entry->time, false);
         break;
     case DO_HIDE:
-        entry->within = NULL;
+        entry->within = nullptr;
         stack_hide(stack, event->value);
         break;
     case DO_WHOLE:
@@ -280,7 +280,7 @@ static void deliver(struct replay *replay, const struct stack *stack, const stru
     enum action action = event_info(entry->event)->action;
     bool shown = entry->selected && stack->shown && entry->time >= filter->from &&
                  entry->time <= filter->to &&
-                 (!filter->domains || label_for(replay, KIND_NONE, entry->domain, &no_text, NULL)->shown);
+                 (!filter->domains || label_for(replay, KIND_NONE, entry->domain, &no_text, nullptr)->shown);
     if ((action == DO_COUNTER || action == DO_CONTEXT) && filter_is_set(filter))
         contexts_take(replay, entry, &stack->track, shown);
     if (shown)
@@ -355,7 +355,7 @@ void entries_finish(struct replay *replay)
         pairing_end_thread(&replay->pairing, &(*stack)->pairing, (*stack)->last_time, replay->last_time);
         stack_free(*stack);
     }
-    replay->calling = NULL;
+    replay->calling = nullptr;
     pairing_end(&replay->pairing, replay->last_time);
     replay->process.end = replay->last_time;
     if (!replay->index.damaged && !replay->index.live)

@@ -11,9 +11,9 @@ static bool holds(const struct extent *extent, uint64_t address)
 /* Returns the new root: the extent that holds the address, or else one of the two next to it. */
 static struct extent *splay(struct extent *root, uint64_t address)
 {
-    struct extent *passed[2] = {NULL, NULL}, **ends[2] = {&passed[BELOW], &passed[ABOVE]};
+    struct extent *passed[2] = {nullptr, nullptr}, **ends[2] = {&passed[BELOW], &passed[ABOVE]};
     if (!root)
-        return NULL;
+        return nullptr;
     while (!holds(root, address)) {
         bool side = address > root->start;
         struct extent *next = root->sides[side];
@@ -67,9 +67,9 @@ static void plant(struct extent **tree, struct extent *extent)
     struct extent *root = *tree;
     bool side = root && extent->start > root->start;
     extent->sides[!side] = root;
-    extent->sides[side] = root ? root->sides[side] : NULL;
+    extent->sides[side] = root ? root->sides[side] : nullptr;
     if (root)
-        root->sides[side] = NULL;
+        root->sides[side] = nullptr;
     *tree = extent;
 }
 
@@ -99,9 +99,9 @@ struct extent *extents_find(struct extents *extents, enum layer layer, uint64_t 
 {
     LIST_EACH (link, &extents->waiting[layer])
         plant(&extents->trees[layer], CONTAINER_OF(link, struct extent, link));
-    extents->waiting[layer] = (struct list){0};
-    struct extent *found = start < end ? first_from(&extents->trees[layer], start) : NULL;
-    return found && found->start < end ? found : NULL;
+    extents->waiting[layer] = (struct list){};
+    struct extent *found = start < end ? first_from(&extents->trees[layer], start) : nullptr;
+    return found && found->start < end ? found : nullptr;
 }
 
 void extents_free(struct extents *extents)

@@ -13,7 +13,7 @@
 /* Nobody counted the tasks of such a chunk, so it is marked as one that has to be read. */
 static void seal_chunks(struct index *index)
 {
-    unsigned char *buffer = NULL;
+    unsigned char *buffer = nullptr;
     ARRAY_EACH (located, index->chunks) {
         struct chunk *chunk = header_of(located);
         if (chunk->seal || index_read(index, located, &buffer) != chunk->used)
@@ -60,7 +60,7 @@ uint64_t recording_finish(struct recording *recording)
         index_close(&index);
     }
     /* The other ranks of this host count towards the limit too. */
-    struct run_header *run = recording->one_rank ? run_map(recording->folder) : NULL;
+    struct run_header *run = recording->one_rank ? run_map(recording->folder) : nullptr;
     if (run) {
         size = LOAD(run->size, RELAXED);
         run_unmap(run);

@@ -5,7 +5,7 @@
 #include "reader/blocks.h"
 
 /* An object from its allocation on, even if no touch of it is seen. */
-#define LARGE_BLOCK MIB
+constexpr size_t LARGE_BLOCK = MIB;
 
 /* How far into a block of the heap a custom allocator that wraps malloc may start its own. */
 enum { HEADER_REACH = 64 };
@@ -63,14 +63,14 @@ static struct extent *small_block_at(struct heap *heap, enum layer layer, uint64
     for (; blocks->count && address - start <= reach; start -= step) {
         struct live_block *block = block_map_find(blocks, start);
         if (block)
-            return address < extent_of(block, layer).end ? promote(heap, block, layer) : NULL;
+            return address < extent_of(block, layer).end ? promote(heap, block, layer) : nullptr;
     }
-    return NULL;
+    return nullptr;
 }
 
 struct extent *heap_extent_at(struct heap *heap, enum layer layer, uint64_t address, uint64_t reach)
 {
-    struct extent *extent = NULL;
+    struct extent *extent = nullptr;
     for (; !extent && layer < LAYERS; layer++) {
         extent = extents_find(&heap->extents, layer, address, address + 1);
         if (!extent && (layer == LAYER_CUSTOM || layer == LAYER_HEAP))
@@ -144,7 +144,7 @@ static ALWAYS_INLINE void drop_block(const struct change *change, struct live_bl
     if (!block->holder)
         extents_remove(&heap->extents, block->extent);
     if (unlikely(heap->has_names))
-        cut(change, LAYER_NAMED, extent.start, extent.end, NULL);
+        cut(change, LAYER_NAMED, extent.start, extent.end, nullptr);
     count(change, &extent, false);
     if (thread)
         *ARRAY_ADD(thread->moving) = extent;
@@ -155,16 +155,17 @@ static ALWAYS_INLINE struct extent *add(const struct change *change, const struc
 {
     struct heap *heap = change->heap;
     uint64_t size = extent->end - extent->start;
-    struct live_block *block =
-        extent->layer == LAYER_MAPPED ? NULL : block_map_get(blocks_of(heap, extent->layer), extent->start);
+    struct live_block *block = extent->layer == LAYER_MAPPED
+                                   ? nullptr
+                                   : block_map_get(blocks_of(heap, extent->layer), extent->start);
     if (!block)
-        cut(change, LAYER_MAPPED, extent->start, extent->end, NULL);
+        cut(change, LAYER_MAPPED, extent->start, extent->end, nullptr);
     else if (unlikely(block_is_live(block)))
-        drop_block(change, block, extent->layer, NULL);
+        drop_block(change, block, extent->layer, nullptr);
     count(change, extent, true);
     if (block && size < SMALL_BLOCK && !extent->carved) {
         *block = (struct live_block){extent->start, extent->holder, (uint32_t)size, .weight = extent->weight};
-        return NULL;
+        return nullptr;
     }
     struct extent *added = extents_add(&heap->extents, extent);
     if (block)
@@ -202,7 +203,7 @@ static ALWAYS_INLINE void take_block(const struct change *change, struct new_blo
         heap->metrics[OF_ALLOCATIONS]->grain = MAX(heap->metrics[OF_ALLOCATIONS]->grain, blocks);
     struct extent *added = add(change, &extent);
     if (size >= LARGE_BLOCK && change->replay->visitor->sample)
-        objects_admit(change->replay, added, NULL);
+        objects_admit(change->replay, added, nullptr);
 }
 
 static ALWAYS_INLINE void release(const struct change *change, enum layer layer, uint64_t start,
@@ -220,9 +221,9 @@ static void take_release(const struct change *change, struct heap_thread *thread
     if (event->variant & BLOCK_MOVING)
         thread->moving.count = 0;
     else
-        thread = NULL;
+        thread = nullptr;
     if (layer_of(event) == LAYER_MAPPED) {
-        cut(change, LAYER_NAMED, event->address, end_of(event), NULL);
+        cut(change, LAYER_NAMED, event->address, end_of(event), nullptr);
         cut(change, LAYER_MAPPED, event->address, end_of(event), thread);
     } else {
         release(change, layer_of(event), event->address, thread);
@@ -239,7 +240,7 @@ static void take_back(const struct change *change, const struct heap_thread *thr
 static void take_name(const struct change *change, const struct event *event)
 {
     struct extent extent = {event->address, end_of(event), .layer = LAYER_NAMED};
-    cut(change, LAYER_NAMED, extent.start, extent.end, NULL);
+    cut(change, LAYER_NAMED, extent.start, extent.end, nullptr);
     change->heap->has_names = true;
     if (event->name && extent.start < extent.end)
         objects_admit(change->replay, extents_add(&change->heap->extents, &extent),
@@ -349,7 +350,7 @@ bool heap_run(struct replay *replay, struct stack *writer, struct stack *current
         const struct plain_record *record = &ring[taken % AHEAD];
         change.time = MAX(cursor.time, segment_time(&segment, record->ticks));
         if (!record->allocates) {
-            release(&change, LAYER_HEAP, record->address, NULL);
+            release(&change, LAYER_HEAP, record->address, nullptr);
             continue;
         }
         if (record->node != node || !holder || change.heap->is_filtered)

@@ -65,7 +65,7 @@ static void show_level(struct replay *replay, struct level *level)
         heap->has_counter = true;
         send_entry(replay, level, (struct event){REC_COUNTER_SET, .value = level->bytes, .data = no_text});
     }
-    level->thread = NULL;
+    level->thread = nullptr;
 }
 
 /* Of each stretch of time, the counter shows the highest level and the last. */
@@ -73,7 +73,7 @@ static NOINLINE void show_levels(struct replay *replay, int64_t time)
 {
     struct heap *heap = replay->calls.heap;
     if (heap->latest.bytes == heap->highest.bytes)
-        heap->latest.thread = NULL;
+        heap->latest.thread = nullptr;
     show_level(replay, &heap->highest);
     show_level(replay, &heap->latest);
     int64_t age = time - MAX(MIN(replay->filter->from, time), 0);

@@ -151,11 +151,11 @@ static void check_header(struct index *index)
     if (!sound) {
         /* The file's name ends in -PID-N. */
         const char *dash = strrchr(index->name, '-');
-        dash = dash ? memrchr(index->name, '-', (size_t)(dash - index->name)) : NULL;
+        dash = dash ? memrchr(index->name, '-', (size_t)(dash - index->name)) : nullptr;
         *header = (struct process_header){.start.boot = index->recording->start.boot,
                                           .rank = -1,
                                           .end = index->size,
-                                          .pid = dash ? (uint32_t)strtoul(dash + 1, NULL, 10) : 0};
+                                          .pid = dash ? (uint32_t)strtoul(dash + 1, nullptr, 10) : 0};
     } else if (header->seal && header->seal != process_seal(header)) {
         index_damage(index, offsetof(struct process_header, seal), "the counts of lost events are wrong");
         memset(header->tallies, 0, sizeof header->tallies);

@@ -9,7 +9,7 @@ enum chunk_use { USE_ALL, USE_SYNC_CALLS, USE_NOTHING };
 struct located_chunk {
     uint64_t offset;
     enum chunk_use use; /* for the replay to set */
-    _Alignas(8) unsigned char bytes[sizeof(struct chunk)];
+    alignas(8) unsigned char bytes[sizeof(struct chunk)];
 };
 
 static inline struct chunk *header_of(const struct located_chunk *located)

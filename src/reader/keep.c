@@ -87,7 +87,7 @@ static void want_addresses(struct scan *scan)
 
 static void scan_file(struct recording *recording, const char *name)
 {
-    struct scan scan = {0};
+    struct scan scan = {};
     if (!index_open(&scan.index, recording, name, false))
         return;
     bool ours = scan.index.header.start.boot == system_boot();

@@ -70,7 +70,7 @@ static bool next_chunk(struct replay *replay, struct cursor *cursor)
     const struct visitor *visitor = replay->visitor;
     if (cursor->skimmed)
         finish_skimming(replay, cursor);
-    cursor->skimmed = NULL;
+    cursor->skimmed = nullptr;
     if (cursor->next > cursor->last_chunk || (visitor->stop && *visitor->stop))
         return false;
     const struct located_chunk *located = cursor->next++;
@@ -116,7 +116,8 @@ static ALWAYS_INLINE void run_tasks(struct replay *replay, struct cursor *cursor
         int64_t now = timeline_time_near(&replay->timeline, &segment, ticks);
         time = MAX(time, now);
         if (record.begins)
-            stack_push(replay, stack, task_label(replay, record.domain, record.name), time, NULL, unfiltered);
+            stack_push(replay, stack, task_label(replay, record.domain, record.name), time, nullptr,
+                       unfiltered);
         else
             stack_pop(replay, stack, time, unfiltered);
     }
@@ -219,7 +220,7 @@ static void find_name(struct replay *replay, struct cursor *cursor)
                 stack_name(replay, cursor->thread, &event);
     }
     free(cursor->buffer);
-    cursor->buffer = NULL;
+    cursor->buffer = nullptr;
 }
 
 static struct cursor *new_cursor(struct replay *replay, struct located_chunk *first,
@@ -239,7 +240,7 @@ static struct cursor *new_cursor(struct replay *replay, struct located_chunk *fi
 
 void merge_threads(struct replay *replay)
 {
-    heap queue = {0};
+    heap queue = {};
     window_mark(replay);
     struct located_chunk *chunks = replay->index.chunks.items;
     for (size_t first = 0, count = replay->index.chunks.count, next; first < count; first = next) {

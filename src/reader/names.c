@@ -26,7 +26,7 @@ typedef ARRAY(struct function_name) function_names;
 
 const struct tracepoint *tracepoint_like(struct recording *recording, struct tracepoint model)
 {
-    _Static_assert(sizeof model == 24, "without padding, equal tracepoints are equal bytes");
+    static_assert(sizeof model == 24, "without padding, equal tracepoints are equal bytes");
     const struct text *bytes =
         pool_intern(&recording->pool, (struct text){(const char *)&model, sizeof model});
     return (const struct tracepoint *)bytes->data;
@@ -87,8 +87,8 @@ static uint64_t id_limit(const struct replay *replay, size_t functions, size_t c
 
 void names_load(struct replay *replay)
 {
-    unsigned char *buffer = NULL;
-    function_names functions = {0};
+    unsigned char *buffer = nullptr;
+    function_names functions = {};
     ARRAY_EACH (located, replay->index.chunks) {
         if (header_of(located)->thread != NAMES_THREAD)
             break;
@@ -107,7 +107,7 @@ void names_load(struct replay *replay)
     }
     free(buffer);
     if (functions.count)
-        symbols_resolve(replay->recording->symbols, NAMING_ORIGINS, NULL, NULL);
+        symbols_resolve(replay->recording->symbols, NAMING_ORIGINS, nullptr, nullptr);
     ARRAY_EACH (function, functions)
         string_at(replay, function->id)->text = function->site->frames->function;
     free(functions.items);
@@ -120,17 +120,17 @@ static const struct text *known_or_lost(const struct replay *replay, uint64_t id
 
 const struct text *string_text(const struct replay *replay, uint64_t id)
 {
-    return known_or_lost(replay, id, id < replay->strings.count ? replay->strings.items[id].text : NULL);
+    return known_or_lost(replay, id, id < replay->strings.count ? replay->strings.items[id].text : nullptr);
 }
 
 const struct text *domain_text(const struct replay *replay, uint64_t id)
 {
-    return known_or_lost(replay, id, id < replay->domains.count ? replay->domains.items[id] : NULL);
+    return known_or_lost(replay, id, id < replay->domains.count ? replay->domains.items[id] : nullptr);
 }
 
 const struct tracepoint *string_tracepoint(const struct replay *replay, uint64_t id)
 {
-    return id < replay->tracepoints.count ? replay->tracepoints.items[id] : NULL;
+    return id < replay->tracepoints.count ? replay->tracepoints.items[id] : nullptr;
 }
 
 static bool is_label(const void *item, const void *model)
@@ -142,7 +142,7 @@ static bool is_label(const void *item, const void *model)
 
 static void **label_slot(struct recording *recording, const struct label *model)
 {
-    void **first = model->name->length ? pool_note(model->name) : NULL;
+    void **first = model->name->length ? pool_note(model->name) : nullptr;
     if (first && (!*first || is_label(*first, model)))
         return first;
     uint64_t key[] = {(uintptr_t)model->domain + model->kind, (uintptr_t)model->name,
@@ -174,7 +174,7 @@ const struct label *label_at(struct replay *replay, enum kind kind, const struct
 
 bool list_has(const char *list, int64_t number, const struct text *name)
 {
-    for (const char *at = list; at; at = strchr(at, ',') ? strchr(at, ',') + 1 : NULL) {
+    for (const char *at = list; at; at = strchr(at, ',') ? strchr(at, ',') + 1 : nullptr) {
         at += strspn(at, " ");
         char *end;
         long long low = strtoll(at, &end, 10),

@@ -100,7 +100,7 @@ static bool load_block(struct symbols *symbols, const struct block *block, const
     unsigned char *records = memory_get((size_t)block->size + RECORD_SLACK);
     const unsigned char *at = records, *end = records + block->size;
     bool sound = inflater && libdeflate_deflate_decompress(inflater, packed, block->packed_size, records,
-                                                           block->size, NULL) == LIBDEFLATE_SUCCESS;
+                                                           block->size, nullptr) == LIBDEFLATE_SUCCESS;
     struct event event;
     for (uint64_t delta; sound && at < end;)
         sound = (at = record_get(at, end, &event, &delta)) && load_record(&loader, &event);
@@ -114,7 +114,7 @@ static bool load_block(struct symbols *symbols, const struct block *block, const
 /* Returns where the sound blocks end. Loads them unless `symbols` is NULL. */
 static uint64_t walk_blocks(int descriptor, uint64_t file_size, struct symbols *symbols)
 {
-    byte_array bytes = {0};
+    byte_array bytes = {};
     uint64_t offset = 0;
     for (struct block block; read_block(descriptor, offset, file_size, &block, &bytes) &&
                              (!symbols || load_block(symbols, &block, bytes.items + sizeof block));)
@@ -164,7 +164,7 @@ void names_files_load(struct symbols *symbols)
         free(name);
         return;
     }
-    struct dirent **entries = NULL;
+    struct dirent **entries = nullptr;
     for (int count = scandir(symbols->recording->folder, &entries, is_names_file, alphasort), i = 0;
          i < count; i++) {
         load_file(symbols, entries[i]->d_name);
@@ -254,8 +254,8 @@ static bool append_block(int descriptor, const struct recording *recording, cons
     struct stat status;
     if (fstat(descriptor, &status) != 0)
         return false;
-    uint64_t end = walk_blocks(descriptor, (uint64_t)status.st_size, NULL);
-    struct libdeflate_compressor *deflater = records->count < GIB ? libdeflate_alloc_compressor(1) : NULL;
+    uint64_t end = walk_blocks(descriptor, (uint64_t)status.st_size, nullptr);
+    struct libdeflate_compressor *deflater = records->count < GIB ? libdeflate_alloc_compressor(1) : nullptr;
     if (!deflater)
         return errno = ENOMEM, false;
     struct block block = {.run = recording->start.run, .size = (uint32_t)records->count};

@@ -6,7 +6,7 @@
 /* A page faults again after a fork, or when it is first read and then written. Only the first counts. */
 enum { PAGE = 4096, WORD_PAGES = 64 };
 
-#define LONGEST_TOUCH (4 * GIB)
+constexpr size_t LONGEST_TOUCH = 4 * GIB;
 
 struct object {
     uint32_t key; /* its call */
@@ -65,10 +65,10 @@ void objects_admit(struct replay *replay, struct extent *extent, const struct te
     uint64_t size = extent->unclaimed = extent->end - extent->start;
     struct extent *host = extent->layer < LAYER_HEAP ? heap_extent_at(heap, extent->layer + 1U, extent->start,
                                                                       name ? SMALL_BLOCK : 0)
-                                                     : NULL;
+                                                     : nullptr;
     const struct holder *holder = &heap->holders.items[name && host ? host->holder : extent->holder];
     if (host) {
-        objects_admit(replay, host, NULL);
+        objects_admit(replay, host, nullptr);
         struct heap_object *around = blocks_of(heap, host->object);
         around->size -= MIN(MIN(size, host->unclaimed), around->size);
         host->unclaimed -= MIN(size, host->unclaimed);
@@ -89,7 +89,7 @@ void objects_admit(struct replay *replay, struct extent *extent, const struct te
 static uint32_t fallback_of(struct replay *replay, const struct event *event)
 {
     const struct site *variable =
-        event->variant & DATA_STATIC ? space_variable(&replay->calls.space, event->address) : NULL;
+        event->variant & DATA_STATIC ? space_variable(&replay->calls.space, event->address) : nullptr;
     if (variable)
         return sampling_call(replay->recording->sampling, NODE_ROOT, variable);
     return label(replay, NODE_ROOT, event->variant & DATA_STACK ? "[stack]" : "[unknown]");
@@ -98,7 +98,7 @@ static uint32_t fallback_of(struct replay *replay, const struct event *event)
 /* The range's bytes in pages that have no mark yet. With `marks`, they get one. */
 static uint64_t new_bytes(struct heap *heap, uint64_t serial, uint64_t start, uint64_t end, bool marks)
 {
-    struct touched_pages *pages = NULL;
+    struct touched_pages *pages = nullptr;
     uint64_t bytes = 0;
     for (uint64_t size; start < end; start += size) {
         uint64_t page = start / PAGE, bit = 1ULL << page % WORD_PAGES;
@@ -143,7 +143,7 @@ static uint64_t spread(struct replay *replay, const struct touch *touch, enum la
     uint64_t rest = 0;
     for (struct extent *extent; (extent = extents_find(&heap->extents, layer, start, end));) {
         uint64_t from = MAX(start, extent->start), to = MIN(end, extent->end);
-        objects_admit(replay, extent, NULL);
+        objects_admit(replay, extent, nullptr);
         charge(heap, touch, extent->object, new_bytes(heap, extent->serial, from, to, true));
         rest += spread(replay, touch, layer + 1, start, from);
         start = to;
@@ -172,7 +172,7 @@ void objects_touch(struct replay *replay, struct stack *writer, struct stack *cu
 {
     struct heap *heap = replay->calls.heap;
     const struct stack *stack = calls_thread(replay, writer, event);
-    struct heap_thread spare = {0}, *thread = stack ? heap_thread(heap, stack) : &spare;
+    struct heap_thread spare = {}, *thread = stack ? heap_thread(heap, stack) : &spare;
     uint64_t size = MIN(event->size, LONGEST_TOUCH);
     uint64_t start = event->address - (event->variant & DATA_STATIC && size ? event->address % size : 0);
     struct touch touch = {start,
@@ -205,7 +205,7 @@ static uint32_t graft(struct replay *replay, uint32_t object, uint32_t call)
     struct graft *known = map_get(&replay->calls.heap->grafts, &(struct graft){{object, call}});
     if (known->call)
         return known->call;
-    ARRAY(const struct site *) sites = {0};
+    ARRAY(const struct site *) sites = {};
     for (; call > NODE_UNSAMPLED; call = sampling->paths.nodes.items[call].parent)
         *ARRAY_ADD(sites) = sampling->calls.items[call].site;
     if (call != NODE_ROOT)
@@ -220,7 +220,7 @@ uint32_t objects_place(struct replay *replay, const struct event *event, uint32_
 {
     struct extent *extent = heap_extent_at(replay->calls.heap, LAYER_NAMED, event->address, SMALL_BLOCK);
     if (extent)
-        objects_admit(replay, extent, NULL);
+        objects_admit(replay, extent, nullptr);
     return graft(replay, extent ? extent->object : fallback_of(replay, event), call);
 }
 
@@ -238,9 +238,9 @@ static int compare_parts(const void *left, const void *right)
 
 static void add_rows(struct replay *replay, struct heap *heap)
 {
-    __typeof__(replay->recording->sampling->heap_rows) *rows = &replay->recording->sampling->heap_rows;
+    typeof(replay->recording->sampling->heap_rows) *rows = &replay->recording->sampling->heap_rows;
     size_t first = rows->count;
-    ARRAY(struct part) parts = {0};
+    ARRAY(struct part) parts = {};
     MAP_EACH (struct part, part, &heap->parts)
         *ARRAY_ADD(parts) = *part;
     ARRAY_SORT(parts, compare_parts);

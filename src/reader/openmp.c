@@ -14,14 +14,14 @@ static bool take_number(struct text *text, unsigned long *number)
     const char *colon = memrchr(text->data, ':', text->length);
     if (!colon || strspn(colon + 1, "0123456789") != (size_t)(text->data + text->length - colon - 1))
         return false;
-    *number = strtoul(colon + 1, NULL, 10);
+    *number = strtoul(colon + 1, nullptr, 10);
     *text = between(text->data, colon);
     return true;
 }
 
 bool openmp_parse_frame(const struct text *domain, struct openmp_place *place)
 {
-    const char *marker = strstr(domain->data, "$omp$"), *at = marker ? strchr(marker, '@') : NULL;
+    const char *marker = strstr(domain->data, "$omp$"), *at = marker ? strchr(marker, '@') : nullptr;
     if (!at)
         return false;
     *place = (struct openmp_place){between(domain->data, marker), text_of(at + 1), between(marker + 5, at)};
@@ -34,13 +34,13 @@ bool openmp_parse_frame(const struct text *domain, struct openmp_place *place)
 
 bool openmp_parse_location(const struct text *name, struct openmp_place *place)
 {
-    const char *file = strchr(name->data, ';'), *function = file ? strchr(file + 1, ';') : NULL;
-    const char *line = function ? strchr(function + 1, ';') : NULL;
+    const char *file = strchr(name->data, ';'), *function = file ? strchr(file + 1, ';') : nullptr;
+    const char *line = function ? strchr(function + 1, ';') : nullptr;
     if (!line || strcmp(name->data + name->length - 2, ";;") != 0 || (file > name->data && file[-1] != '-'))
         return false;
-    *place =
-        (struct openmp_place){between(function + 1, line), between(file + 1, function),
-                              between(name->data, file - (file > name->data)), strtoul(line + 1, NULL, 10)};
+    *place = (struct openmp_place){between(function + 1, line), between(file + 1, function),
+                                   between(name->data, file - (file > name->data)),
+                                   strtoul(line + 1, nullptr, 10)};
     return true;
 }
 
@@ -97,7 +97,7 @@ void openmp_follow(struct openmp_region *region, const struct entry *entry)
         uint64_t line, column, schedule, iterations, chunk;
     } loop;
     if (region->complete)
-        *region = (struct openmp_region){0};
+        *region = (struct openmp_region){};
     if (openmp_imbalance(entry, &imbalance)) {
         region->barrier_wait += imbalance.wait;
     } else if (take_numbers(entry, TEXT("omp_metadata_loop"), &loop, sizeof loop)) {

@@ -14,10 +14,10 @@ static FILE *open_map(const char *path, uint64_t written_after)
     struct stat status;
     int descriptor = open_regular(path, O_RDONLY | O_NOFOLLOW, &status);
     if (descriptor < 0)
-        return NULL;
+        return nullptr;
     bool trusted = (status.st_uid == geteuid() || status.st_uid == 0) &&
                    modified_ns(&status) + COARSE_CLOCK >= written_after;
-    FILE *file = trusted ? fdopen(descriptor, "r") : NULL;
+    FILE *file = trusted ? fdopen(descriptor, "r") : nullptr;
     if (!file)
         close(descriptor);
     return file;
@@ -28,10 +28,10 @@ static void read_map(struct origin *origin, struct pool *pool, FILE *file)
 {
     if (!file)
         return;
-    char *line = NULL, *name;
+    char *line = nullptr, *name;
     for (size_t room = 0; getline(&line, &room, file) > 0;) {
         uint64_t start = strtoull(line, &name, 16), size = strtoull(name, &name, 16);
-        const struct text *function = NULL;
+        const struct text *function = nullptr;
         name += strspn(name, " \t");
         name[strcspn(name, "\r\n")] = 0;
         WANTED_IN (wanted, origin, start, size)

@@ -4,7 +4,7 @@
 
 #include "base/base.h"
 
-#define PREEMPTIONS_UNKNOWN UINT64_MAX
+constexpr uint64_t PREEMPTIONS_UNKNOWN = UINT64_MAX;
 
 /* For the launcher, once it has waited for its command. A failure only leaves them unknown. */
 void preemptions_store(const char *folder);

@@ -33,7 +33,7 @@ static void read_process(struct replay *replay, const struct file_facts *facts)
 
 static bool is_wanted(uint32_t pid, int32_t rank, const struct filter *filter)
 {
-    return list_has(filter->pids, pid, NULL) && list_has(filter->ranks, rank, NULL);
+    return list_has(filter->pids, pid, nullptr) && list_has(filter->ranks, rank, nullptr);
 }
 
 bool file_is_wanted(const struct file_facts *facts, const struct filter *filter)
@@ -76,7 +76,7 @@ void recording_conclude(struct recording *recording)
 {
     sampling_settle(recording->sampling);
     if (recording->symbols)
-        symbols_resolve(recording->symbols, ALL_ORIGINS, NULL, NULL);
+        symbols_resolve(recording->symbols, ALL_ORIGINS, nullptr, nullptr);
 }
 
 void recording_read(struct recording *recording, const struct filter *filter, const struct visitor *visitor)

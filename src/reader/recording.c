@@ -14,7 +14,7 @@
 static int compare_tracepoints(const struct tracepoint *a, const struct tracepoint *b)
 {
     if (!a || !b)
-        return ORDER(a != NULL, b != NULL);
+        return ORDER(a != nullptr, b != nullptr);
     int order = a->id != b->id ? ORDER(a->id, b->id) : text_compare(a->file, b->file);
     order = order ? order : ORDER(a->line, b->line);
     return order ? order : ORDER(a->column, b->column);
@@ -26,7 +26,7 @@ int compare_labels(const struct label *a, const struct label *b)
     order = order ? order : text_compare(a->name, b->name);
     if (!order)
         order = a->detail && b->detail ? text_compare(a->detail, b->detail)
-                                       : ORDER(a->detail != NULL, b->detail != NULL);
+                                       : ORDER(a->detail != nullptr, b->detail != nullptr);
     order = order ? order : ORDER(a->kind, b->kind);
     return order ? order : compare_tracepoints(a->tracepoint, b->tracepoint);
 }
@@ -72,7 +72,7 @@ static bool has_magic(const struct file_start *start, const char *magic)
 
 static const char *find_newest(struct pool *pool)
 {
-    const char *newest = NULL;
+    const char *newest = nullptr;
     uint64_t newest_time = 0;
     DIR *here = opendir(".");
     for (const struct dirent *entry; here && (entry = readdir(here));) {
@@ -181,7 +181,7 @@ static void align_hosts(const struct recording *recording, found_files *found)
 /* Without a sound run file, the earliest of the files stands in for it. */
 static bool take_files(struct recording *recording, found_files *found, bool has_run)
 {
-    const struct found_file *earliest = NULL;
+    const struct found_file *earliest = nullptr;
     uint32_t newer = 0;
     ARRAY_SORT(*found, compare_files);
     ARRAY_EACH (file, *found) {
@@ -249,7 +249,7 @@ static void list_refuge(struct recording *recording, found_files *found)
 {
     static const char refuge[] = REFUGE_OUTER "/" REFUGE_INNER;
     char path[PATH_MAX];
-    DIR *folder = path_format(path, "%s/%s", recording->folder, refuge) ? opendir(path) : NULL;
+    DIR *folder = path_format(path, "%s/%s", recording->folder, refuge) ? opendir(path) : nullptr;
     if (!folder)
         return;
     for (const struct dirent *entry; (entry = readdir(folder));) {
@@ -263,7 +263,7 @@ static void list_refuge(struct recording *recording, found_files *found)
 
 bool recording_open(struct recording *recording, const char *folder)
 {
-    *recording = (struct recording){0};
+    *recording = (struct recording){};
     recording->folder = folder ? folder : find_newest(&recording->pool);
     if (!recording->folder)
         return fail("no recording in this folder: make one with `ittprof record -- COMMAND`, or name one");
@@ -281,7 +281,7 @@ bool recording_open(struct recording *recording, const char *folder)
         recording_problem(recording,
                           RUN_FILE " is missing or damaged at offset 0; times count from the first process");
     recording->problems.damaged = !sound;
-    found_files found = {0};
+    found_files found = {};
     list_folder(recording, listing, &found);
     closedir(listing);
     list_refuge(recording, &found);
@@ -295,17 +295,17 @@ bool recording_open(struct recording *recording, const char *folder)
 bool recording_open_rank(struct recording *recording, const char *folder, int32_t rank)
 {
     *recording = (struct recording){folder, .one_rank = true};
-    char path[PATH_MAX], *name = NULL;
+    char path[PATH_MAX], *name = nullptr;
     struct run_header *run = run_map(folder);
     if (run) {
         take_run(recording, run);
         run_unmap(run);
     }
-    FILE *list = run && run_rank_path(path, folder, rank) ? fopen(path, "re") : NULL;
+    FILE *list = run && run_rank_path(path, folder, rank) ? fopen(path, "re") : nullptr;
     if (!list)
         return fail("cannot read %s: %s", folder, strerror(errno));
     recording->max_size = job_host_share(recording->max_size);
-    found_files found = {0};
+    found_files found = {};
     for (size_t room = 0; getdelim(&name, &room, 0, list) > 0;)
         add_file(recording, &found, basename(name));
     fclose(list);

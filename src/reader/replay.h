@@ -79,7 +79,7 @@ const struct label *label_at(struct replay *replay, enum kind kind, const struct
 static inline const struct label *label_for(struct replay *replay, enum kind kind, const struct text *domain,
                                             const struct text *name, const struct text *detail)
 {
-    return label_at(replay, kind, domain, name, detail, NULL);
+    return label_at(replay, kind, domain, name, detail, nullptr);
 }
 
 /* Whether a comma-separated list has that number, a range with it, or a glob for `name`. NULL has all. */

@@ -44,7 +44,7 @@ const struct mapping *space_find(const struct space *space, uint64_t address)
     size_t place = place_of(space, address);
     return place < space->mappings.count && space->mappings.items[place].start <= address
                ? &space->mappings.items[place]
-               : NULL;
+               : nullptr;
 }
 
 static struct origin *perf_map_of(const struct index *index)
@@ -64,14 +64,14 @@ const struct site *space_site(struct space *space, const struct mapping *mapping
     if (!mapping && !space->perf_map)
         space->perf_map = perf_map_of(space->index);
     return symbols_site(space->index->recording->symbols, mapping ? mapping->origin : space->perf_map,
-                        mapping ? address - mapping->bias : address, NULL, 0);
+                        mapping ? address - mapping->bias : address, nullptr, 0);
 }
 
 const struct site *space_variable(struct space *space, uint64_t address)
 {
     const struct mapping *mapping = space_find(space, address);
     if (!mapping)
-        return NULL;
+        return nullptr;
     struct symbols *symbols = space->index->recording->symbols;
     const struct origin *code = mapping->origin;
     struct origin *data =
@@ -79,7 +79,7 @@ const struct site *space_variable(struct space *space, uint64_t address)
     data->build_id = code->build_id;
     data->image = code->image;
     data->wall_ns = code->wall_ns;
-    return symbols_site(symbols, data, address - mapping->bias, NULL, 0);
+    return symbols_site(symbols, data, address - mapping->bias, nullptr, 0);
 }
 
 bool next_address(struct text *data, uint64_t *address)

@@ -2,7 +2,7 @@
 
 enum { INTEGER_BIN = 18 }; /* its units are ones */
 
-#define BIN_SIZE 0x1p64L
+constexpr long double BIN_SIZE = 0x1p64L;
 
 static void raise_to(struct sum *sum, int64_t bin)
 {

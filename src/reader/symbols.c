@@ -78,7 +78,7 @@ const struct site *symbols_function(struct symbols *symbols, const struct event 
 {
     struct origin_key key = {pool_intern(&symbols->recording->pool, event->data), event->serial,
                              event->variant ? ORIGIN_MEMBERS : ORIGIN_ENTRIES};
-    return symbols_site(symbols, symbols_origin(symbols, key), event->address, NULL, 0);
+    return symbols_site(symbols, symbols_origin(symbols, key), event->address, nullptr, 0);
 }
 
 struct wanted *wanted_from(const struct origin *origin, uint64_t address)
@@ -111,10 +111,10 @@ static void set_frames(struct pool *pool, const struct origin *origin, const str
     for (const struct inlined *each = wanted->innermost; each; each = each->outer)
         count++;
     struct frame *frames = pool_get(pool, count * sizeof *frames), *frame = frames + count - 1;
-    *frame = (struct frame){NULL, wanted->file ? wanted->file : &no_text, wanted->line};
+    *frame = (struct frame){nullptr, wanted->file ? wanted->file : &no_text, wanted->line};
     for (const struct inlined *each = wanted->innermost; each; each = each->outer) {
         frame->function = each->function;
-        *--frame = (struct frame){NULL, each->call_file, each->call_line};
+        *--frame = (struct frame){nullptr, each->call_file, each->call_line};
     }
     frame->function = function_of(pool, origin, wanted);
     wanted->site->frames = frames;
@@ -123,7 +123,7 @@ static void set_frames(struct pool *pool, const struct origin *origin, const str
 
 static void resolve(struct recording *recording, struct origin *origin)
 {
-    struct pool scratch = {0};
+    struct pool scratch = {};
     ARRAY_SORT(origin->wanted, compare_wanted);
     if (origin->key.kind == ORIGIN_PERF_MAP)
         perf_map_read(origin, &recording->pool);
@@ -147,7 +147,7 @@ static int compare_origins(const void *left, const void *right)
 void symbols_resolve(struct symbols *symbols, unsigned kinds,
                      void (*resolved)(void *context, const struct origin *origin), void *context)
 {
-    ARRAY(struct known_origin) chosen = {0};
+    ARRAY(struct known_origin) chosen = {};
     MAP_EACH (struct known_origin, known, &symbols->origins)
         if (known->origin->wanted.count && kinds >> known->key.kind & 1)
             *ARRAY_ADD(chosen) = *known;

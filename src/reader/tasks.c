@@ -20,8 +20,8 @@ void stack_free(struct stack *stack)
 {
     free(stack->tasks);
     free(stack->latest);
-    stack->tasks = NULL;
-    stack->latest = NULL;
+    stack->tasks = nullptr;
+    stack->latest = nullptr;
     stack->capacity = 0;
 }
 
@@ -58,7 +58,7 @@ static NOINLINE uint32_t find_path(struct replay *replay, uint32_t parent, const
 /* Most tasks are in a path that was seen just now. A guess is checked, so any recording may have left it. */
 static ALWAYS_INLINE uint32_t limited_path(struct replay *replay, uint32_t parent, const struct label *label)
 {
-    static _Thread_local uint32_t guesses[4096];
+    static thread_local uint32_t guesses[4096];
     uint32_t *guess = &guesses[(parent * 67 + label->index) % COUNT_OF(guesses)];
     const struct path *paths = replay->recording->paths.items;
     if (likely(*guess < replay->recording->paths.count && paths[*guess].label == label &&
@@ -71,7 +71,7 @@ static void announce(struct replay *replay, struct span *span, const struct stac
 {
     span->begin = MAX(span->begin, replay->filter->from);
     if (replay->visitor->begin)
-        replay->visitor->begin(replay->visitor->context, span, stack ? &stack->track : NULL);
+        replay->visitor->begin(replay->visitor->context, span, stack ? &stack->track : nullptr);
 }
 
 void stack_announce(struct replay *replay, const struct stack *stack, uint32_t depth)
@@ -113,7 +113,7 @@ void stack_hide(struct stack *stack, uint64_t count)
     if (stack->depth == stack->capacity)
         stack_grow(stack);
     struct span *hidden = &stack->tasks[stack->depth++];
-    hidden->label = NULL;
+    hidden->label = nullptr;
     hidden->serial = count;
     hidden->children = 0;
     hidden->selected = stack->depth > 1 && hidden[-1].selected;
@@ -139,7 +139,7 @@ static const struct text *split_value(struct replay *replay, const struct span *
         if (text_equal(*attribute->key, TEXT("metadata")) && formatted_field(attribute->value, key, &value))
             return pool_intern(&replay->recording->pool, value);
     }
-    return NULL;
+    return nullptr;
 }
 
 void span_split(struct replay *replay, struct span *span, const struct stack *stack)
@@ -160,7 +160,7 @@ void span_split(struct replay *replay, struct span *span, const struct stack *st
 static const struct label *give_label(struct replay *replay, struct span *span)
 {
     span->name = client_span_name(replay, span);
-    return span->label = label_at(replay, span->kind, span->domain, span->name, NULL, span->tracepoint);
+    return span->label = label_at(replay, span->kind, span->domain, span->name, nullptr, span->tracepoint);
 }
 
 void span_open(struct replay *replay, struct span *span, const struct stack *stack)
@@ -206,5 +206,5 @@ void span_close(struct replay *replay, struct span *span, const struct stack *st
     if (span->attributes && filter->split_by)
         span_split(replay, span, stack);
     if (replay->visitor->end)
-        replay->visitor->end(replay->visitor->context, span, stack ? &stack->track : NULL);
+        replay->visitor->end(replay->visitor->context, span, stack ? &stack->track : nullptr);
 }

@@ -25,7 +25,7 @@ void span_close(struct replay *replay, struct span *span, const struct stack *st
 
 static ALWAYS_INLINE struct span *stack_top(const struct stack *stack)
 {
-    return stack->depth ? &stack->tasks[stack->depth - 1] : NULL;
+    return stack->depth ? &stack->tasks[stack->depth - 1] : nullptr;
 }
 
 static ALWAYS_INLINE bool task_is_shown(const struct stack *stack, const struct span *task)
@@ -41,11 +41,11 @@ static ALWAYS_INLINE bool lasts_until(const struct filter *filter, const struct 
 
 static ALWAYS_INLINE const struct label *task_label(struct replay *replay, uint64_t domain, uint64_t name)
 {
-    struct string spare = {0},
+    struct string spare = {},
                   *string = likely(name < replay->strings.count) ? &replay->strings.items[name] : &spare;
     if (unlikely(!string->label || string->domain != domain)) {
         string->label = label_at(replay, KIND_TASK, domain_text(replay, domain), string_text(replay, name),
-                                 NULL, string_tracepoint(replay, name));
+                                 nullptr, string_tracepoint(replay, name));
         string->domain = domain;
     }
     return string->label;

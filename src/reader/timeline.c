@@ -1,7 +1,7 @@
 #include "reader/timeline.h"
 
 /* A pair is some tens of nanoseconds off, so pairs much nearer than this would bend the line for nothing. */
-#define PAIR_SPACING (50 * (uint64_t)MILLISECOND)
+constexpr uint64_t PAIR_SPACING = 50 * (uint64_t)MILLISECOND;
 
 static int compare_pairs(const void *left, const void *right)
 {
@@ -35,7 +35,7 @@ void timeline_build(struct timeline *timeline, const struct index *index)
     const struct file_start *own = &index->header.start;
     *timeline = (struct timeline){.origin = index->origin};
 
-    ARRAY(struct clock_pair) pairs = {0};
+    ARRAY(struct clock_pair) pairs = {};
     ARRAY_EACH (located, index->chunks)
         *ARRAY_ADD(pairs) = header_of(located)->pair;
     if (own->ns || !pairs.items) /* a damaged header has none */

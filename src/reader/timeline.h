@@ -18,7 +18,7 @@ struct timeline {
 
 /* Times stay within this, whatever a program or a damaged file says, so that their differences cannot
  * overflow. */
-#define TIME_LIMIT (INT64_MAX / 4)
+constexpr int64_t TIME_LIMIT = INT64_MAX / 4;
 
 void timeline_build(struct timeline *timeline, const struct index *index);
 const struct segment *timeline_segment(const struct timeline *timeline, uint64_t ticks);

@@ -44,7 +44,7 @@ static void both_code(void *context, const struct process *process, const struct
 struct visitor visitor_of_pair(struct visitor_pair *pair)
 {
     const struct visitor *a = pair->first, *b = pair->second;
-#define EITHER(function) .function = a->function || b->function ? both_##function : NULL
+#define EITHER(function) .function = a->function || b->function ? both_##function : nullptr
     return (struct visitor){pair,
                             .every_call = a->every_call || b->every_call,
                             .attributes = a->attributes || b->attributes,

@@ -21,7 +21,7 @@ static void *carve(struct slab **current, size_t size, void *(*get_pages)(size_t
         size_t start = 1U << LINE_BITS, grown = slab ? MIN(2 * slab->size, 8 * MIB) : 64 * KIB;
         size_t total = MAX(grown, start + size);
         if (!(slab = get_pages(total)))
-            return NULL;
+            return nullptr;
         *slab = (struct slab){total, start};
         if (total == grown)
             STORE(*current, slab, RELEASE);
@@ -38,7 +38,7 @@ void *memory_forever(size_t size)
 void memory_start(bool wiped)
 {
     image_pages = wiped ? pages_get_unforked : pages_get;
-    image_slab = NULL;
+    image_slab = nullptr;
     memset(free_lists, 0, sizeof free_lists);
 }
 

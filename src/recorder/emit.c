@@ -136,7 +136,7 @@ void emit_slow(const struct event *event)
     struct thread *thread = thread_current();
     if (unlikely(!thread)) {
         if (event_counts(event))
-            sink_tally(NULL, TALLY_LOST);
+            sink_tally(nullptr, TALLY_LOST);
         return;
     }
     bool paused = thread->ignored || recording_is_paused();

@@ -22,7 +22,7 @@ static struct image {
     uint32_t number;
     struct list threads; /* those checked for life longest ago come first */
     uint32_t serials;
-} * image;
+} *image;
 
 const uint32_t *image_number;
 static uint32_t images;
@@ -41,7 +41,7 @@ static COLD void take_over(uint32_t tid)
     if (!image->number || !recover_sink)
         return;
     list_mend(&image->threads);
-    recover_sink(NULL);
+    recover_sink(nullptr);
     LIST_EACH (link, &image->threads) {
         struct thread *thread = CONTAINER_OF(link, struct thread, link);
         if (thread->tid == tid && thread != locals.thread) {
@@ -123,7 +123,7 @@ struct thread *thread_start(void)
 {
     struct guard guard;
     if (!guard_enter(&guard))
-        return NULL;
+        return nullptr;
     if (!thread_known()) { /* a signal handler may have come first */
         threads_reap(REAPED_FOR_EACH_NEW);
         struct thread *thread = locals.thread = memory_get(sizeof *thread + sink_thread_size);
@@ -142,7 +142,7 @@ struct thread *thread_start(void)
 /* Where the system does not wipe the memory itself. */
 static void forget_parent(void)
 {
-    *image = (struct image){0};
+    *image = (struct image){};
     locals = (struct thread_locals){.lane = &closed_lane};
 }
 
@@ -169,7 +169,7 @@ __attribute__((constructor(102))) void guest_load(void)
     if (image) {
         image_number = &image->number;
         process_on_fork(forget_parent);
-        process_on_exit(settle, NULL);
+        process_on_exit(settle, nullptr);
     }
     errno = error;
 }

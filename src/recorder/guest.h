@@ -19,8 +19,8 @@ struct thread {
     uint32_t hidden; /* open tasks that began while paused */
     bool ignored;
     bool saw_pause;
-    struct lane *fast;                 /* what the fast path may write to, if the sink has such a thing */
-    _Alignas(16) unsigned char sink[]; /* sink_thread_size bytes */
+    struct lane *fast;                /* what the fast path may write to, if the sink has such a thing */
+    alignas(16) unsigned char sink[]; /* sink_thread_size bytes */
 };
 
 struct thread_locals {
@@ -63,7 +63,7 @@ struct thread *thread_start(void);
 static inline struct thread *thread_known(void)
 {
     struct thread *thread = locals.thread;
-    return thread && thread->tid && thread->image == LOAD(*image_number, RELAXED) ? thread : NULL;
+    return thread && thread->tid && thread->image == LOAD(*image_number, RELAXED) ? thread : nullptr;
 }
 
 /* NULL only without memory, or inside the guard. */

@@ -40,7 +40,7 @@ static uint64_t hash_name(enum name_class class, struct text text)
 struct name *names_find(enum name_class class, struct text text)
 {
     uint64_t hash = hash_name(class, text), slot;
-    for (const struct table *now, *tried = NULL; (now = LOAD(table, ACQUIRE)) != tried; tried = now) {
+    for (const struct table *now, *tried = nullptr; (now = LOAD(table, ACQUIRE)) != tried; tried = now) {
         for (size_t i = hash; (slot = LOAD(now->slots[i & now->mask], ACQUIRE)); i++) {
             struct name *name = name_in(slot);
             if ((slot ^ hash) >> TAG_SHIFT == 0 && name->class == class && name->text.length == text.length &&
@@ -48,7 +48,7 @@ struct name *names_find(enum name_class class, struct text text)
                 return name;
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 static void insert(struct table *into, const struct name *name)
@@ -115,7 +115,7 @@ static struct name *numbered(const struct numbering *numbering, uint64_t id)
 {
     size_t place;
     if (id - 1 >= LOAD(numbering->count, ACQUIRE))
-        return NULL;
+        return nullptr;
     unsigned shelf = shelf_of(id, &place);
     return numbering->shelves[shelf][place];
 }
@@ -137,9 +137,9 @@ struct name *names_add_guarded(enum name_class class, struct text text, name_set
     if (name || !make_room() || !(name = memory_forever(sizeof *name + text.length + 1)))
         return name;
     name->text = (struct text){memcpy(name + 1, text.data, text.length), text.length};
-    name->class = (uint8_t) class;
+    name->class = (uint8_t)class;
     if (class <= NAME_VARIABLE && !number(class == NAME_DOMAIN ? &domains : &strings, name))
-        return NULL;
+        return nullptr;
     if (setup)
         setup(name, argument);
     population++;

@@ -27,7 +27,7 @@ struct name {
     uint32_t id;
     uint8_t class;
     /* What the source gives to the program for it. */
-    _Alignas(16) unsigned char handle[NAME_HANDLE_SIZE];
+    alignas(16) unsigned char handle[NAME_HANDLE_SIZE];
 };
 
 /* Fills in the handle of a new name before any other thread can find it. Runs under the guard. */

@@ -12,7 +12,7 @@ char *print_scratch(struct printed *printed, size_t size)
 {
     int error = errno;
     printed->size = size;
-    printed->pages = size > sizeof printed->buffer ? pages_get(size) : NULL;
+    printed->pages = size > sizeof printed->buffer ? pages_get(size) : nullptr;
     errno = error;
     return size > sizeof printed->buffer ? printed->pages : printed->buffer;
 }
@@ -36,7 +36,7 @@ static char *print_simple(char *at, const char *end, const char *format, va_list
             const char *string = va_arg(arguments, const char *);
             size_t length = string ? strlen(string) : SIZE_MAX;
             if (length > (size_t)(end - at))
-                return NULL;
+                return nullptr;
             at = put_bytes(at, string, length);
             continue;
         }
@@ -48,9 +48,9 @@ static char *print_simple(char *at, const char *end, const char *format, va_list
         else if (*format == 'u')
             at = put_unsigned(at, wide ? va_arg(arguments, uint64_t) : va_arg(arguments, unsigned));
         else
-            return NULL;
+            return nullptr;
     }
-    return *format ? NULL : at;
+    return *format ? nullptr : at;
 }
 
 /* %n, for one, would write through an argument. */
@@ -77,7 +77,7 @@ static NOINLINE bool print_in_full(struct printed *printed, const char *format, 
     va_copy(first, arguments);
     int length = vsnprintf(printed->buffer, sizeof printed->buffer, format, first);
     va_end(first);
-    char *memory = length < 0 ? NULL : print_scratch(printed, (size_t)length + 1);
+    char *memory = length < 0 ? nullptr : print_scratch(printed, (size_t)length + 1);
     if (memory && printed->pages) {
         int again = vsnprintf(memory, printed->size, format, arguments); /* a string may have changed */
         length = MIN(length, again);
@@ -90,7 +90,7 @@ static NOINLINE bool print_in_full(struct printed *printed, const char *format, 
 
 bool print_start(struct printed *printed, const char *format, va_list arguments)
 {
-    printed->pages = NULL;
+    printed->pages = nullptr;
     if (format[0] == '%' && format[1] == 's' && !format[2]) { /* nothing to copy */
         const char *string = va_arg(arguments, const char *);
         printed->text = text_of(string ? string : "(null)");

@@ -90,9 +90,8 @@ void append_start(bool json)
         stop((uint32_t)errno);
 }
 
-static bool no_more_room(struct out *out, size_t size)
+static bool no_more_room(struct out *, size_t)
 {
-    (void)out, (void)size;
     return false;
 }
 
@@ -157,7 +156,7 @@ static void unmap_unused_windows(void)
         struct window *window = CONTAINER_OF(link, struct window, link);
         if (window == current)
             continue;
-        if (in_use(window, NULL)) {
+        if (in_use(window, nullptr)) {
             pages_drop(window->pages, window->mapped); /* they stay in the file, and come back if touched */
             continue;
         }
@@ -192,12 +191,12 @@ static bool claim(struct draft *draft, struct text line)
     STORE(draft->window, window, RELAXED); /* the exchange below publishes it */
     /* Starting where our last line ended, and not from a load, fetches a contended cache line only once. */
     uint64_t place = window == draft->last_window ? draft->place + draft->line.length : 0;
-    draft->last_window = NULL;
+    draft->last_window = nullptr;
     do {
         draft->place = place;
         draft->line = line_at(window, place, line);
         if (place + draft->line.length > window->room || LOAD(window->torn, RELAXED)) {
-            STORE(draft->window, NULL, RELEASE);
+            STORE(draft->window, nullptr, RELEASE);
             return false;
         }
     } while (!__atomic_compare_exchange_n(&window->claimed, &place, place + draft->line.length, true,
@@ -214,7 +213,7 @@ static bool release(struct draft *draft)
     bool torn = LOAD(draft->window->torn, RELAXED);
     STORE(draft->claimed, false, RELAXED);
     SIGNAL_FENCE();
-    STORE(draft->window, NULL, RELEASE);
+    STORE(draft->window, nullptr, RELEASE);
     return !torn;
 }
 
@@ -277,7 +276,7 @@ static bool append_quickly(struct appender *appender, struct draft *draft, struc
 static bool resize(struct draft *draft, size_t capacity)
 {
     size_t used = capacity ? (size_t)(draft->out.at - draft->buffer) : 0;
-    char *buffer = capacity ? memory_get(capacity) : NULL;
+    char *buffer = capacity ? memory_get(capacity) : nullptr;
     if (capacity && !buffer)
         return false;
     if (used)
@@ -312,7 +311,7 @@ static bool make_room(struct out *out, size_t size)
 static NOINLINE struct draft *another_draft(struct appender *appender)
 {
     struct guard guard;
-    struct draft *found = NULL;
+    struct draft *found = nullptr;
     for (struct draft *draft = appender->drafts; draft < appender->drafts + COUNT_OF(appender->drafts);
          draft++) {
         if (!draft->busy) {
@@ -374,7 +373,7 @@ void append_settle(bool last)
         return;
     close_current();
     if (last) {
-        for (int waited = 0; waited < COPY_PATIENCE_MS && in_use(NULL, locals.thread); waited++)
+        for (int waited = 0; waited < COPY_PATIENCE_MS && in_use(nullptr, locals.thread); waited++)
             clock_sleep(MILLISECOND);
         LIST_EACH (link, threads_all())
             for (size_t i = 0; i < COUNT_OF(appender_of(link)->drafts); i++)

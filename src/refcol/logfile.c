@@ -93,7 +93,7 @@ bool logfile_open(bool json)
     if (held >= 0 && file_is(&file, held))
         file_close(held); /* the parent's */
     held = -1;
-    poked = NULL;
+    poked = nullptr;
     moving_closing = false;
     disk_left = UINT64_MAX;
     opening = json ? TEXT("[") : TEXT("");
@@ -174,7 +174,7 @@ static void poke_mapping(struct window *window, uint64_t place, struct text text
     SIGNAL_FENCE();
     memcpy(window->start + place, text.data, text.length);
     SIGNAL_FENCE();
-    STORE(poked, NULL, RELAXED);
+    STORE(poked, nullptr, RELAXED);
 }
 
 void logfile_poke(struct window *window, uint64_t place, struct text text)
@@ -229,7 +229,7 @@ static bool move_closing(int descriptor, void *window_or_null)
 void logfile_recover(void)
 {
     if (moving_closing)
-        with_descriptor(move_closing, NULL);
+        with_descriptor(move_closing, nullptr);
 }
 
 /* Windows of the full size end on a multiple of it, so that the kernel can give each one large page. */
@@ -267,7 +267,7 @@ static bool grow(int descriptor, void *argument)
         return false;
     window->start = window->pages + (data_end - first_page);
     pages_prefault(window->pages, window->mapped);
-    if (move_closing(descriptor, growth->may_fault ? window : NULL))
+    if (move_closing(descriptor, growth->may_fault ? window : nullptr))
         return true;
     pages_put(window->pages, window->mapped);
     return false;

@@ -7,9 +7,9 @@
 
 /* A mapped stretch of the file that lines are being copied into. The struct itself is never freed. */
 struct window {
-    uint64_t claimed;           /* bytes of `room` that are taken, and WINDOW_CLOSED */
-    _Alignas(64) uint64_t room; /* the rest is only read, so it has a cache line of its own */
-    uint64_t offset;            /* of `start` in the file */
+    uint64_t claimed;          /* bytes of `room` that are taken, and WINDOW_CLOSED */
+    alignas(64) uint64_t room; /* the rest is only read, so it has a cache line of its own */
+    uint64_t offset;           /* of `start` in the file */
     char *start;
     char *pages;
     size_t mapped;

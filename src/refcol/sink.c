@@ -39,7 +39,7 @@ static struct writer *writer_of(struct thread *thread)
 
 static void recover(struct thread *victim)
 {
-    append_recover(victim ? &writer_of(victim)->appender : NULL);
+    append_recover(victim ? &writer_of(victim)->appender : nullptr);
     if (!trace_is_torn())
         return;
     LIST_EACH (link, threads_all())
@@ -58,7 +58,7 @@ __attribute__((constructor)) static void load(void)
 
 uint32_t *sink_own_pause_word(void)
 {
-    uint32_t *word = owns_pause_word ? NULL : pages_get_shared(sizeof *word);
+    uint32_t *word = owns_pause_word ? nullptr : pages_get_shared(sizeof *word);
     if (word) {
         pause_word = word;
         owns_pause_word = true;
@@ -126,7 +126,7 @@ void sink_define(struct name *name)
     if (name->class != NAME_FUNCTION)
         return;
     run_aside(find_symbol, (void *)name->text.data);
-    const struct name *shown = names_add_guarded(NAME_TEXT, text_of(symbol), NULL, NULL);
+    const struct name *shown = names_add_guarded(NAME_TEXT, text_of(symbol), nullptr, nullptr);
     *(struct text *)name->handle = shown ? shown->text : no_text;
 }
 
@@ -141,7 +141,7 @@ static const struct text *text_of_name(const struct name *name)
 static COLD const struct text *address_text(uint64_t address)
 {
     char digits[NUMBER_ROOM];
-    return text_of_name(names_add(NAME_TEXT, hex_text(digits, address), NULL, NULL));
+    return text_of_name(names_add(NAME_TEXT, hex_text(digits, address), nullptr, nullptr));
 }
 
 static ALWAYS_INLINE struct entry entry_of(const struct thread *thread, const struct event *event,
@@ -197,9 +197,8 @@ __attribute__((flatten)) void sink_write(struct thread *thread, const struct eve
     draft_finish(&writer->appender, draft, now, event);
 }
 
-void sink_tally(const struct thread *thread, enum tally tally)
+void sink_tally(const struct thread *, enum tally tally)
 {
-    (void)thread;
     if (tally == TALLY_LOST)
         append_count_lost();
 }
@@ -218,13 +217,13 @@ bool sink_keeps_log(void)
 void sink_log(const char *level, const char *function, const char *prefix, const char *format,
               va_list arguments)
 {
-    struct thread *thread = locals.guarded ? NULL : thread_current();
+    struct thread *thread = locals.guarded ? nullptr : thread_current();
     struct printed message;
     if (!thread || !print_start(&message, format, arguments))
         return;
     struct appender *appender = &writer_of(thread)->appender;
     struct draft *draft = draft_start(appender);
     text_message(&draft->out, level, function, prefix, message.text);
-    draft_finish(appender, draft, clock_rough(), NULL);
+    draft_finish(appender, draft, clock_rough(), nullptr);
     print_finish(&message);
 }

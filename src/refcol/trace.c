@@ -27,11 +27,10 @@ static void set_changing(bool now)
     SIGNAL_FENCE();
 }
 
-static const struct text *intern(void *unused, struct text text)
+static const struct text *intern(void *, struct text text)
 {
-    (void)unused;
-    const struct name *name = names_add_guarded(NAME_TEXT, text, NULL, NULL);
-    return name ? &name->text : NULL;
+    const struct name *name = names_add_guarded(NAME_TEXT, text, nullptr, nullptr);
+    return name ? &name->text : nullptr;
 }
 
 void trace_start(void)
@@ -50,8 +49,8 @@ bool trace_is_torn(void)
 
 void trace_thread_forget(struct tracer *tracer)
 {
-    tracer->track = NULL;
-    tracer->pairing = (struct pairing_thread){0};
+    tracer->track = nullptr;
+    tracer->pairing = (struct pairing_thread){};
 }
 
 void trace_thread_end(struct tracer *tracer)
@@ -84,7 +83,7 @@ static bool make_room(struct stack *stack, size_t more, bool nested)
 
 static struct span *innermost(const struct stack *stack)
 {
-    return stack->depth ? &stack->tasks[stack->depth - 1] : NULL;
+    return stack->depth ? &stack->tasks[stack->depth - 1] : nullptr;
 }
 
 /* The depth grows before the task is filled in and shrinks after it is read, so a signal handler's tasks go
@@ -127,12 +126,12 @@ static void pop(struct stack *stack, struct out *out, const struct entry *entry)
 
 static void set_track(struct tracer *tracer, struct out *out, struct entry *entry)
 {
-    struct track *track = entry->event->name ? map_get(&tracks, &entry->event->name) : NULL;
+    struct track *track = entry->event->name ? map_get(&tracks, &entry->event->name) : nullptr;
     if (track && !track->stack && (track->stack = memory_get(sizeof *track->stack))) {
         entry->tid = track->stack->tid = FIRST_TRACK_TID + (uint32_t)entry->event->name;
         json_name(out, "thread_name", entry, *entry->name);
     }
-    tracer->track = track ? track->stack : NULL;
+    tracer->track = track ? track->stack : nullptr;
 }
 
 static void write_whole(struct out *out, const struct entry *entry)
@@ -172,7 +171,7 @@ static void trace_guarded(struct tracer *tracer, struct out *out, struct entry *
         return;
     }
     entry->tid = stack->tid;
-    entry->within = task = task && task->kind == KIND_TASK ? task : NULL;
+    entry->within = task = task && task->kind == KIND_TASK ? task : nullptr;
     if (!event->at && !event->at_ns) /* read again, in the order of the guard */
         entry->time = (int64_t)clock_monotonic();
 

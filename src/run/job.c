@@ -24,16 +24,16 @@ static const struct launcher launchers[LAUNCHERS] = {
                   "OMPI_COMM_WORLD_SIZE",
                   "OMPI_COMM_WORLD_LOCAL_SIZE",
                   {"PMIX_NAMESPACE", "OMPI_MCA_orte_precondition_transports"}},
-    [PMIX] = {"PMIX_RANK", "SLURM_STEP_NUM_TASKS", NULL, {"PMIX_NAMESPACE", "SLURM_RESTART_COUNT"}},
+    [PMIX] = {"PMIX_RANK", "SLURM_STEP_NUM_TASKS", nullptr, {"PMIX_NAMESPACE", "SLURM_RESTART_COUNT"}},
     [PMI] = {"PMI_RANK", "PMI_SIZE", "MPI_LOCALNRANKS", {"PMI_JOBID", SLURM_STEP}},
-    [SLURM] = {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS", NULL, {SLURM_STEP}},
+    [SLURM] = {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS", nullptr, {SLURM_STEP}},
 };
 
 /* Or -1. */
 static int32_t number_in(const char *variable)
 {
-    const char *value = variable ? getenv(variable) : NULL;
-    char *end = NULL;
+    const char *value = variable ? getenv(variable) : nullptr;
+    char *end = nullptr;
     long number = value && *value ? strtol(value, &end, 10) : -1;
     return number >= 0 && number <= INT32_MAX && !*end ? (int32_t)number : -1;
 }
@@ -45,7 +45,7 @@ static const struct launcher *find_launcher(void)
     for (size_t i = 0; i < LAUNCHERS; i++)
         if (number_in(launchers[i].rank) >= 0 && (i != SLURM || in_step))
             return &launchers[i];
-    return NULL;
+    return nullptr;
 }
 
 /* MPICH's Hydra names the job in no variable, but tells its proxy on each host where mpiexec listens. */

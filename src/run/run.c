@@ -32,7 +32,7 @@ bool folder_is_local(const char *folder)
     static const uint32_t local[] = {
         EXT4_SUPER_MAGIC, XFS_SUPER_MAGIC, BTRFS_SUPER_MAGIC, F2FS_SUPER_MAGIC,
         ZFS_MAGIC,        TMPFS_MAGIC,     RAMFS_MAGIC,       OVERLAYFS_SUPER_MAGIC};
-    struct statfs system = {0};
+    struct statfs system = {};
     statfs(folder, &system);
     for (size_t i = 0; i < COUNT_OF(local); i++)
         if ((uint32_t)system.f_type == local[i])
@@ -99,12 +99,12 @@ static void *map_header(const char *folder, const char *file, const char *magic,
 {
     char path[PATH_MAX];
     if (path_is_planted(folder) || !path_format(path, "%s/%s", folder, file))
-        return NULL;
-    struct stat status = {0};
+        return nullptr;
+    struct stat status = {};
     int descriptor = open_written(path, &status, patience);
     if (descriptor < 0)
-        return NULL;
-    struct file_start *start = NULL;
+        return nullptr;
+    struct file_start *start = nullptr;
     if (status.st_uid != geteuid() && geteuid() != 0)
         errno = EACCES;
     else if ((size_t)status.st_size < size)
@@ -117,7 +117,7 @@ static void *map_header(const char *folder, const char *file, const char *magic,
     if (!start || (memcmp(start->magic, magic, sizeof start->magic) == 0 && start->version == FORMAT_VERSION))
         return start;
     pages_put(start, size);
-    return errno = EPROTO, NULL;
+    return errno = EPROTO, nullptr;
 }
 
 /* A file server that thousands of ranks turn to at once takes its time. */
@@ -148,7 +148,7 @@ struct run_header *run_map(const char *folder)
     run_unmap(run);
     char name[32];
     snprintf(name, sizeof name, "%016lx" HOST_SUFFIX, boot);
-    return write_new(folder, name, &copy) || errno == EEXIST ? map_run(folder, name) : NULL;
+    return write_new(folder, name, &copy) || errno == EEXIST ? map_run(folder, name) : nullptr;
 }
 
 void run_unmap(struct run_header *run)

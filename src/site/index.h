@@ -41,7 +41,7 @@ static ALWAYS_INLINE void *index_find(const struct site_index *index, uint64_t i
             if (likely(found == id && (object = LOAD(all[i].object, ACQUIRE))))
                 return object;
     }
-    return NULL;
+    return nullptr;
 }
 
 static inline void index_put(uintptr_t slots, struct index_slot slot)

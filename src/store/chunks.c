@@ -7,10 +7,10 @@
 #include "recorder/guest.h"
 #include "store/store.h"
 
-#define LARGEST_BLOCK (1 * MIB)
+constexpr size_t LARGEST_BLOCK = 1 * MIB;
 /* Threads share this evenly. Past twice as much, as when many have started since, new blocks are small. */
-#define BLOCK_BUDGET (8 * MIB)
-#define SMALL_BLOCK (8 * KIB)
+constexpr size_t BLOCK_BUDGET = 8 * MIB;
+constexpr size_t SMALL_BLOCK = 8 * KIB;
 
 static bool uses_counter;
 static struct clock_pair origin;
@@ -115,7 +115,7 @@ bool lane_renew(struct lane *lane, struct stream *stream, const struct event *ev
     if (!fits) {
         seal(lane, 0);
         store_release(block);
-        lane->chunk = NULL;
+        lane->chunk = nullptr;
         if (!store_block(need, block_size(stream, lane), block))
             return false;
         stream->taken += block->size;

@@ -78,12 +78,12 @@ static bool join_unlaunched(struct membership *membership, const char *output,
 bool join_run(struct membership *membership, const struct ancestor *ancestors, size_t count)
 {
     const char *output = secure_getenv("ITTPROF_OUTPUT"), *launched = getenv("ITTPROF_RUN");
-    output = output && *output ? output : NULL;
+    output = output && *output ? output : nullptr;
     if (!path_format(membership->folder, "%s", output ? output : "."))
         return false;
     struct run_header run;
     if (launched && output && *output == '/' && run_read(output, &run) &&
-        run.start.run == strtoull(launched, NULL, 16))
+        run.start.run == strtoull(launched, nullptr, 16))
         return membership->launched = enter(membership);
     return join_unlaunched(membership, output, ancestors, count);
 }

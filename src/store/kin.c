@@ -24,7 +24,7 @@ struct process_header *kin_pause_owner(const char *folder, const struct process_
         kin_file_name(name, own, ancestor.pid, image);
         struct process_header *header = process_header_map(folder, name);
         if (!header)
-            return found ? process_header_map(folder, owner) : NULL;
+            return found ? process_header_map(folder, owner) : nullptr;
         if (is_image_of(header, ancestor.identity, own->rank) && header->pause_owner[0] &&
             (header->connected || strncmp(header->pause_owner, name, sizeof name) != 0)) {
             snprintf(owner, FILE_NAME_SIZE, "%.*s", FILE_NAME_SIZE - 1, header->pause_owner);

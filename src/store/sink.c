@@ -119,7 +119,7 @@ static bool repair(const void *address)
 {
     struct thread *thread = thread_known();
     bool in_block = locals.guarded && (lane_holds(&names_lane, address) || lane_holds(ending_lane, address));
-    for (const struct lane *lane = thread ? writer_of(thread)->lanes : NULL; lane; lane = lane->next)
+    for (const struct lane *lane = thread ? writer_of(thread)->lanes : nullptr; lane; lane = lane->next)
         in_block |= lane_holds(lane, address);
     return store_repair(address, in_block);
 }
@@ -127,8 +127,8 @@ static bool repair(const void *address)
 void sink_start(void)
 {
     names_stream = (struct stream){.thread = NAMES_THREAD};
-    names_lane = (struct lane){0};
-    spare_lanes = ending_lane = NULL;
+    names_lane = (struct lane){};
+    spare_lanes = ending_lane = nullptr;
     spare_count = 0;
     if (!store_open(chunks_start(), &names_lane.block))
         return;
@@ -180,7 +180,7 @@ static struct lane *switch_lane(struct writer *writer)
     if (lane)
         *link = lane->next;
     else if (!(lane = new_lane()))
-        return NULL;
+        return nullptr;
     lane->next = writer->lanes;
     writer->lanes = lane;
     return lane;
@@ -195,7 +195,7 @@ static bool write_anew(struct thread *thread, const struct event *event, uint64_
         store_stop(ENOMEM);
         return false;
     }
-    thread->fast = chunks_use_counter() ? lane : NULL;
+    thread->fast = chunks_use_counter() ? lane : nullptr;
     return append_anew(lane, &writer->stream, event, now);
 }
 
@@ -250,7 +250,7 @@ void sink_thread_end(struct thread *thread)
         STORE(ending_lane, lane, RELAXED);
         SIGNAL_FENCE();
         lane_seal(lane);
-        STORE(ending_lane, NULL, RELAXED);
+        STORE(ending_lane, nullptr, RELAXED);
         lane->busy = 0;
         if (spare_count < SPARE_LANE_LIMIT) {
             lane->next = spare_lanes;
@@ -263,11 +263,10 @@ void sink_thread_end(struct thread *thread)
     }
 }
 
-void sink_settle(bool last)
+void sink_settle(bool)
 {
-    (void)last;
     struct thread *thread = thread_known();
-    for (struct lane *lane = thread ? writer_of(thread)->lanes : NULL; lane; lane = lane->next)
+    for (struct lane *lane = thread ? writer_of(thread)->lanes : nullptr; lane; lane = lane->next)
         if (!lane->busy)
             lane_seal(lane);
     lane_seal(&names_lane);
@@ -297,7 +296,7 @@ uint64_t sink_cpu_counted(void)
 
 void sink_set_cpu_counted(uint64_t ns)
 {
-    uint64_t *counted = image_has_started() ? store_cpu_counted() : NULL;
+    uint64_t *counted = image_has_started() ? store_cpu_counted() : nullptr;
     if (counted)
         STORE(*counted, ns, RELAXED);
 }
@@ -326,10 +325,8 @@ bool sink_keeps_log(void)
     return false;
 }
 
-void sink_log(const char *level, const char *function, const char *prefix, const char *format,
-              va_list arguments)
+void sink_log(const char *, const char *, const char *, const char *, va_list)
 {
-    (void)level, (void)function, (void)prefix, (void)format, (void)arguments;
 }
 
 /* A signal handler that interrupted a record may fork, and the child may return to finish that record. It
@@ -342,14 +339,14 @@ static void before_fork(void)
 {
     struct thread *thread = thread_known();
     size_t count = 0;
-    for (struct lane *lane = thread ? writer_of(thread)->lanes : NULL; lane; lane = lane->next)
+    for (struct lane *lane = thread ? writer_of(thread)->lanes : nullptr; lane; lane = lane->next)
         if (lane->busy && lane->chunk && count < LANE_LIMIT)
             interrupted[count++] = (struct saved_lane){lane, *lane};
 }
 
 static void after_fork(bool child)
 {
-    for (size_t i = 0; i < LANE_LIMIT && interrupted[i].lane; interrupted[i++].lane = NULL)
+    for (size_t i = 0; i < LANE_LIMIT && interrupted[i].lane; interrupted[i++].lane = nullptr)
         if (child && pages_reserve(interrupted[i].copy.block.start, interrupted[i].copy.block.size))
             *interrupted[i].lane = interrupted[i].copy;
 }

@@ -22,8 +22,8 @@
 #include "store/refuge.h"
 
 /* A process that may give up its access to the file cannot count on lengthening it later. */
-#define HEADROOM (256 * MIB)
-#define PRIVILEGED_HEADROOM (256 * GIB)
+constexpr size_t HEADROOM = 256 * MIB;
+constexpr size_t PRIVILEGED_HEADROOM = 256 * GIB;
 
 static struct membership membership; /* a forked child stays in its parent's run */
 static struct process_header *obeyed;
@@ -234,7 +234,7 @@ void store_release(struct block *block)
         pages_put(block->start, block->size);
         store.mapped -= block->size;
     }
-    *block = (struct block){0};
+    *block = (struct block){};
 }
 
 size_t store_mapped(void)
@@ -262,9 +262,8 @@ static void obey(struct process_header *owner, const char *name)
 }
 
 /* The header is mapped once more, without the lock, for children to inherit. */
-static bool take_pause_word(void *unused)
+static bool take_pause_word(void *)
 {
-    (void)unused;
     int descriptor = reopen();
     if (descriptor < 0)
         return false;
@@ -282,8 +281,8 @@ static bool owns_pause_word(void)
 
 uint32_t *store_own_pause_word(void)
 {
-    if (!store.header || (!owns_pause_word() && !with_files(take_pause_word, NULL)))
-        return NULL;
+    if (!store.header || (!owns_pause_word() && !with_files(take_pause_word, nullptr)))
+        return nullptr;
     return &obeyed->pause;
 }
 
@@ -302,7 +301,7 @@ void store_keep_access(void)
 
 uint64_t *store_cpu_counted(void)
 {
-    return store.header ? &store.header->cpu_counted : NULL;
+    return store.header ? &store.header->cpu_counted : nullptr;
 }
 
 /* No plain load, since it must come after all that went before. */
@@ -332,7 +331,7 @@ static void choose_pause_word(const struct ancestor *ancestors, size_t count)
      * other. */
     for (uint32_t set = 0, wanted; (wanted = run_is_paused()) != set; set = wanted)
         pause_word_set(&store.header->pause, wanted);
-    if (!take_pause_word(NULL))
+    if (!take_pause_word(nullptr))
         recording_obey(&store.header->pause);
 }
 
@@ -363,7 +362,7 @@ static bool create_file(const struct process_header *header)
     store.headroom = store.in_refuge || process_is_privileged() ? PRIVILEGED_HEADROOM : HEADROOM;
     store.length = length_for(page_size());
     flock(descriptor, LOCK_EX);
-    unsigned char *start = NULL;
+    unsigned char *start = nullptr;
     bool made = ftruncate(descriptor, (off_t)store.length) == 0 &&
                 (start = pages_map(descriptor, 0, 2 * page_size(), false)) &&
                 pages_commit(start, page_size());
@@ -422,7 +421,7 @@ static bool open_aside(void *start)
 bool store_open(struct clock_pair start, struct block *first)
 {
     memset(&store, 0, sizeof store);
-    recording_obey(obeyed ? &obeyed->pause : NULL);
+    recording_obey(obeyed ? &obeyed->pause : nullptr);
     recording_divert(false);
     if (!with_files(open_aside, &start)) {
         store_stop((uint32_t)errno);

@@ -37,7 +37,7 @@ struct walk *cache_open(struct unwind_cache *cache, const void *user)
         SIGNAL_FENCE(); /* a handler sees the claim before anything half written */
         struct walk *walk = (struct walk *)(void *)cache->walks[level];
         walk->claim = &cache->users[level];
-        walk->cache = level == 0 ? cache : NULL;
+        walk->cache = level == 0 ? cache : nullptr;
         uint64_t now = LOAD(generation, RELAXED);
         if (walk->cache && (earlier || cache->generation != now)) {
             empty(walk);
@@ -46,13 +46,13 @@ struct walk *cache_open(struct unwind_cache *cache, const void *user)
         walk->checked = cache->lasting;
         return walk;
     }
-    return NULL;
+    return nullptr;
 }
 
 void cache_close(struct walk *walk)
 {
     SIGNAL_FENCE(); /* and everything complete before the release */
-    STORE(*walk->claim, NULL, RELAXED);
+    STORE(*walk->claim, nullptr, RELAXED);
 }
 
 /* Empties the cache if the module is gone. */
@@ -90,7 +90,7 @@ const struct unwind_module *cache_module(struct walk *walk, uintptr_t address)
         if (range_holds(cache->modules[number].mapping, address, 1) && check(walk, number))
             return &cache->modules[number];
     if (!loaded_describe(address, walk->running, &walk->spare))
-        return NULL;
+        return nullptr;
     if (!cache)
         return &walk->spare;
     if (cache->module_count == UNWIND_MODULES)
@@ -114,7 +114,7 @@ static void insert(struct unwind_cache *cache, struct unwind_rule rule, bool exa
 struct unwind_rule cache_rule(struct walk *walk, const struct frame *frame)
 {
     /* An empty way has address 0. */
-    const struct unwind_rule *found = walk->cache ? cache_find(walk->cache, frame->address) : NULL;
+    const struct unwind_rule *found = walk->cache ? cache_find(walk->cache, frame->address) : nullptr;
     if (found && found->address && check(walk, found->module))
         return *found;
     const struct unwind_module *module = cache_module(walk, frame->address);

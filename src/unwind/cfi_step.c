@@ -21,7 +21,7 @@ bool cfi_register(const struct cfi_machine *machine, uint64_t number, uintptr_t 
 static bool find_cfa(const struct cfi_machine *machine, const struct cfi_row *row, uintptr_t *cfa)
 {
     if (row->cfa_register == CFA_BY_EXPRESSION)
-        return cfi_evaluate(machine, cfi_expression_at(row, row->cfa_expression), NULL, cfa);
+        return cfi_evaluate(machine, cfi_expression_at(row, row->cfa_expression), nullptr, cfa);
     if (!cfi_register(machine, row->cfa_register, cfa))
         return false;
     *cfa += (uintptr_t)(intptr_t)row->cfa_offset;

@@ -13,12 +13,12 @@ enum {
     CONFIRMING_STEPS = 2,
 };
 
-#define LARGEST_FUNCTION (64 * KIB)
-#define LARGEST_FRAME MIB
+constexpr size_t LARGEST_FUNCTION = 64 * KIB;
+constexpr size_t LARGEST_FRAME = MIB;
 
 static NOINLINE enum call call_before(struct walk *walk, uintptr_t return_address, uintptr_t *target)
 {
-    uint8_t code[CALL_BYTES] = {0};
+    uint8_t code[CALL_BYTES] = {};
     const struct unwind_module *module = cache_module(walk, return_address - 1);
     if (!code_read(walk, module, return_address - CALL_BYTES, code, CALL_BYTES))
         return CALL_NONE;
@@ -151,7 +151,7 @@ bool guess_step(struct walk *walk, struct frame *frame)
 {
     struct frame record;
     bool has_record = read_record(walk, frame->fp, frame->sp, &record);
-    if (HAS_LINK_REGISTER ? follow_link(walk, frame, has_record ? &record : NULL)
+    if (HAS_LINK_REGISTER ? follow_link(walk, frame, has_record ? &record : nullptr)
                           : scan(walk, frame, has_record))
         return true;
     if (!has_record)

@@ -14,7 +14,7 @@ struct segments {
 
 bool unwind_available(void)
 {
-    return _dl_find_object != NULL;
+    return _dl_find_object != nullptr;
 }
 
 static bool find(uintptr_t address, struct dl_find_object *found)
@@ -25,19 +25,19 @@ static bool find(uintptr_t address, struct dl_find_object *found)
 static NOINLINE const struct link_map *map_of(uintptr_t address)
 {
     struct dl_find_object found;
-    return find(address, &found) ? found.dlfo_link_map : NULL;
+    return find(address, &found) ? found.dlfo_link_map : nullptr;
 }
 
 bool loaded_has(uintptr_t address)
 {
-    return map_of(address) != NULL;
+    return map_of(address) != nullptr;
 }
 
 NOINLINE const struct link_map *loaded_outline(uintptr_t address, struct unwind_module *module)
 {
     struct dl_find_object found;
     if (!find(address, &found))
-        return NULL;
+        return nullptr;
     uintptr_t start = (uintptr_t)found.dlfo_map_start;
     *module = (struct unwind_module){.mapping = {start, (uintptr_t)found.dlfo_map_end - start},
                                      .index = (uintptr_t)found.dlfo_eh_frame};
@@ -49,13 +49,13 @@ static bool precedes(const struct link_map *map, const struct link_map *loader)
 {
     while (loader && loader != map)
         loader = loader->l_prev;
-    return loader != NULL;
+    return loader != nullptr;
 }
 
 static struct segments segments_of(struct table *table, uintptr_t header)
 {
     if (table_unsigned_at(table, header, SELFMAG) != raw_half((uintptr_t)ELFMAG))
-        return (struct segments){0};
+        return (struct segments){};
     struct segments segments = {.at = header + FIELD(table, header, Elf64_Ehdr, e_phoff)};
     segments.count = FIELD(table, header, Elf64_Ehdr, e_phnum);
     for (uintptr_t i = 0, at = segments.at; i < segments.count; i++, at += sizeof(Elf64_Phdr)) {

@@ -5,7 +5,7 @@
 #include <sys/uio.h>
 
 /* Memory further than this above the probed pages is more likely someone else's than a large frame. */
-#define LONGEST_STRIDE (256 * KIB)
+constexpr size_t LONGEST_STRIDE = 256 * KIB;
 #define SAVED_BYTES 128
 
 /* The kernel reads the new mask before it rejects the operation, and no sandbox forbids this call. */

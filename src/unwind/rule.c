@@ -29,7 +29,7 @@ bool code_read(const struct walk *walk, const struct unwind_module *module, uint
 static NOINLINE bool sigreturn_is_at(const struct walk *walk, const struct unwind_module *module,
                                      uintptr_t pc)
 {
-    uint8_t code[sizeof SIGRETURN_CODE - 1] = {0};
+    uint8_t code[sizeof SIGRETURN_CODE - 1] = {};
     return code_read(walk, module, pc, code, sizeof code) && memcmp(code, SIGRETURN_CODE, sizeof code) == 0;
 }
 
@@ -116,7 +116,7 @@ struct unwind_rule rule_make(struct walk *walk, const struct unwind_module *modu
         rule.kind = RULE_COROUTINE;
     else if (module)
         rule.kind = (uint8_t)read_rule(walk, module, frame, &rule);
-    else if (SIGRETURN_IS_PLANTED && is_sigreturn(walk, NULL, frame))
+    else if (SIGRETURN_IS_PLANTED && is_sigreturn(walk, nullptr, frame))
         rule.kind = RULE_SIGNAL;
     return rule;
 }

@@ -6,7 +6,7 @@
 #include "unwind/loaded.h"
 #include "unwind/walk.h"
 
-#define ALL_REGISTERS ((uint32_t)(((uint64_t)1 << REGISTER_COUNT) - 1))
+constexpr uint32_t ALL_REGISTERS = (uint32_t)(((uint64_t)1 << REGISTER_COUNT) - 1);
 
 /* Returns how many frames it wrote, and leaves `frame` at the last of them. */
 static NOINLINE size_t run_cached(const struct walk *walk, struct frame *frame, uintptr_t *frames,
@@ -81,7 +81,7 @@ static NOINLINE bool step_by_table(struct walk *walk, struct frame *frame, struc
 
 static bool step_general(struct walk *walk, struct frame *frame)
 {
-    if (walk->behind && step_by_table(walk, frame, NULL)) {
+    if (walk->behind && step_by_table(walk, frame, nullptr)) {
         walk->behind++;
         return true;
     }

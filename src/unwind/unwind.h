@@ -47,8 +47,8 @@ struct unwind_cache {
     struct unwind_module modules[UNWIND_MODULES];
 };
 
-_Static_assert(sizeof(struct unwind_rule) == 16, "four rules fill a cache line");
-_Static_assert(sizeof(struct unwind_cache) <= 64 * KIB, "every thread has one");
+static_assert(sizeof(struct unwind_rule) == 16, "four rules fill a cache line");
+static_assert(sizeof(struct unwind_cache) <= 64 * KIB, "every thread has one");
 
 /* The part of the thread's stack that is known to be readable, or {0, 0}. */
 struct unwind_stack {

@@ -40,7 +40,7 @@ struct walk {
     struct cfi_row row;
 };
 
-_Static_assert(sizeof(struct walk) <= sizeof(((struct unwind_cache *)0)->walks[0]), "a walk fits its place");
+static_assert(sizeof(struct walk) <= sizeof(((struct unwind_cache *)0)->walks[0]), "a walk fits its place");
 
 /* cache.c */
 
@@ -71,7 +71,7 @@ static ALWAYS_INLINE const struct unwind_rule *cache_find(struct unwind_cache *c
         if (likely(rule->address == address))
             return rule;
     }
-    return NULL;
+    return nullptr;
 }
 
 /* rule.c */

@@ -2,4 +2,4 @@
 
 /* An HTML document that draws the two JSON objects that are to follow it, in script elements with the ids
  * "report" and "page". data.js describes them. */
-extern const char view_page[];
+extern const unsigned char view_page[];

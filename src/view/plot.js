@@ -30,7 +30,7 @@ export function timeChart() {
  */
 export function barsPath(bars, colour) {
     let d = "";
-    for (let bin = 0, length = 1; bin < bars.length; bin += length) {
+    for (let bin = 0, length; bin < bars.length; bin += length) {
         const [foot, top] = bars[bin] ?? [0, 0];
         for (length = 1; bars[bin + length]?.[0] === foot && bars[bin + length]?.[1] === top;) length++;
         if (top > foot) d += `M${bin} ${100 - top}h${length}v${top - foot}h-${length}z`;

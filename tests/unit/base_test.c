@@ -12,7 +12,7 @@ static char buffer[256];
 TEST(numbers_print_as_printf_does)
 {
     char expected[64];
-    struct memo memo = {0};
+    struct memo memo = {};
     for (int i = 0; i < 200000; i++) {
         uint64_t value = i < 100000 ? (uint64_t)i * 1009 : next_random();
         snprintf(expected, sizeof expected, "%lu", value);
@@ -144,5 +144,5 @@ int main(void)
         cmocka_unit_test(any_byte_is_noticed_at_any_place),
         cmocka_unit_test(a_map_agrees_with_an_array),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

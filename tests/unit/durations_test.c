@@ -12,7 +12,7 @@ TEST(percentiles_are_within_one_percent)
 {
     static uint64_t values[20000];
     for (size_t count = 1; count <= COUNT_OF(values); count += 1 + count / 8) {
-        struct durations durations = {0};
+        struct durations durations = {};
         for (size_t i = 0; i < count; i++)
             durations_add(&durations, values[i] = next_random() >> (2 + count % 40));
         qsort(values, count, sizeof *values, compare);
@@ -30,5 +30,5 @@ TEST(percentiles_are_within_one_percent)
 int main(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(percentiles_are_within_one_percent)};
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

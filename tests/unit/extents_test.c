@@ -7,17 +7,17 @@ enum { SPACE = 4000, LONGEST = 24, STEPS = 200000 };
 static void disown(struct extent **owners, const struct extent *extent)
 {
     for (uint64_t at = extent->start; at < extent->end; at++)
-        owners[at] = NULL;
+        owners[at] = nullptr;
 }
 
 TEST(finds_the_first_extent_in_a_range)
 {
     static struct extent *owners[SPACE + LONGEST];
-    struct extents extents = {0};
+    struct extents extents = {};
     unsigned seed = 1;
     for (int step = 0; step < STEPS; step++) {
         uint64_t start = (uint64_t)rand_r(&seed) % SPACE, end = start + (uint64_t)rand_r(&seed) % LONGEST;
-        struct extent *first = NULL;
+        struct extent *first = nullptr;
         for (uint64_t at = start; at < end && !first; at++)
             first = owners[at];
         assert_ptr_equal(extents_find(&extents, LAYER_HEAP, start, end), first);
@@ -39,5 +39,5 @@ TEST(finds_the_first_extent_in_a_range)
 int main(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(finds_the_first_extent_in_a_range)};
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -76,5 +76,5 @@ int main(void)
     const struct CMUnitTest tests[] = {cmocka_unit_test(tasks_take_the_smallest_form),
                                        cmocka_unit_test(every_field_survives),
                                        cmocka_unit_test(unknown_types_and_fields_are_skipped)};
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

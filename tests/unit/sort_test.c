@@ -24,18 +24,17 @@ static int compare_rows(const void *left, const void *right)
 /* Of zeros and high bytes, after a shared start that may be longer than the sort looks. */
 static const struct text *any_text(struct pool *pool, size_t start, unsigned *seed)
 {
-    char bytes[512] = {0};
+    char bytes[512] = {};
     size_t length = start + (size_t)rand_r(seed) % 16;
     for (size_t i = start; i < length; i++)
         bytes[i] = rand_r(seed) % 4 ? 0 : (char)0xf0;
     return pool_intern(pool, (struct text){bytes, length});
 }
 
-static void order_is_that_of_qsort(void **state)
+static void order_is_that_of_qsort(void **)
 {
     static const size_t counts[] = {0, 1, 7, 60, 5000}, starts[] = {0, 6, 14, 400};
-    (void)state;
-    struct pool pool = {0};
+    struct pool pool = {};
     unsigned seed = 1;
     for (size_t i = 0; i < COUNT_OF(counts) * COUNT_OF(starts); i++) {
         size_t count = counts[i / COUNT_OF(starts)], start = starts[i % COUNT_OF(starts)];
@@ -56,5 +55,5 @@ static void order_is_that_of_qsort(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(order_is_that_of_qsort)};
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

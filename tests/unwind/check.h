@@ -49,7 +49,7 @@
 
 typedef void caller_function(void (*callback)(void));
 
-static inline _Noreturn void skip(const char *reason)
+[[noreturn]] static inline void skip(const char *reason)
 {
     printf("skipped: %s\n", reason);
     exit(77);
@@ -57,7 +57,7 @@ static inline _Noreturn void skip(const char *reason)
 
 static inline void need_unwinder(void)
 {
-    setvbuf(stdout, NULL, _IOLBF, 0);
+    setvbuf(stdout, nullptr, _IOLBF, 0);
     if (!unwind_available())
         skip("this libc has no _dl_find_object");
 }
@@ -75,7 +75,7 @@ static inline struct unwind_stack own_stack(void)
 
 static inline void *map_pages(size_t size)
 {
-    void *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    void *pages = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     CHECK(pages != MAP_FAILED);
     return pages;
 }

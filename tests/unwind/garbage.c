@@ -113,19 +113,19 @@ static void *reload(void *unused)
 static void test_unloading(void *handle)
 {
     pthread_t thread;
-    CHECK(pthread_create(&thread, NULL, reload, NULL) == 0);
+    CHECK(pthread_create(&thread, nullptr, reload, nullptr) == 0);
     dlclose(handle);
     for (int walk = 0; walk < WALKS; walk++)
         walk_once(within(libc_code));
     STORE(stopping, true, RELAXED);
-    pthread_join(thread, NULL);
+    pthread_join(thread, nullptr);
 }
 
 int main(int argc, char **argv)
 {
     need_unwinder();
     if (argc > 1)
-        seed = strtoull(argv[1], NULL, 0) | 1;
+        seed = strtoull(argv[1], nullptr, 0) | 1;
     char *pages = map_pages(3 * AREA);
     area = (uintptr_t *)(void *)(pages + AREA);
     CHECK(mprotect(pages, AREA, PROT_NONE) == 0 && mprotect(pages + 2 * AREA, AREA, PROT_NONE) == 0);

@@ -17,14 +17,13 @@ static caller_function *callee;
 /* One shot at a time, so that the program advances however slow the machine is. */
 static void arm(void)
 {
-    timer_settime(timer, 0, &(struct itimerspec){.it_value = {0, PERIOD_NS}}, NULL);
+    timer_settime(timer, 0, &(struct itimerspec){.it_value = {0, PERIOD_NS}}, nullptr);
 }
 
 static DISTINCT void repeat(void);
 
-static void on_timer(int signal, siginfo_t *info, void *context)
+static void on_timer(int, siginfo_t *, void *context)
 {
-    (void)signal, (void)info;
     static uintptr_t frames[LIMIT];
     if (!sampling)
         return;
@@ -92,9 +91,8 @@ static void vdso(void)
     clock_gettime(CLOCK_MONOTONIC, &time);
 }
 
-static void on_own_signal(int signal)
+static void on_own_signal(int)
 {
-    (void)signal;
     spin();
 }
 
@@ -147,15 +145,15 @@ static void *on_this_thread(void *body)
     CHECK(timer_create(CLOCK_MONOTONIC, &event, &timer) == 0);
     ((void (*)(void))body)();
     timer_delete(timer);
-    return NULL;
+    return nullptr;
 }
 
 static void in_thread(void)
 {
     pthread_t thread;
     timer_t own = timer;
-    CHECK(pthread_create(&thread, NULL, on_this_thread, (void *)repeat) == 0);
-    pthread_join(thread, NULL);
+    CHECK(pthread_create(&thread, nullptr, on_this_thread, (void *)repeat) == 0);
+    pthread_join(thread, nullptr);
     timer = own;
 }
 
@@ -217,10 +215,10 @@ int main(void)
     stack_t aside = {.ss_sp = map_pages(MIB), .ss_size = MIB}, before;
     CHECK(sigaltstack(&aside, &before) == 0);
     sigaction(SIGPROF, &(struct sigaction){.sa_sigaction = on_timer, .sa_flags = SA_SIGINFO | SA_RESTART},
-              NULL);
-    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = on_own_signal}, NULL);
-    sigaction(SIGUSR2, &(struct sigaction){.sa_handler = on_own_signal, .sa_flags = SA_ONSTACK}, NULL);
+              nullptr);
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = on_own_signal}, nullptr);
+    sigaction(SIGUSR2, &(struct sigaction){.sa_handler = on_own_signal, .sa_flags = SA_ONSTACK}, nullptr);
     on_this_thread((void *)measure_all);
-    sigaltstack(&before, NULL);
+    sigaltstack(&before, nullptr);
     return failed;
 }

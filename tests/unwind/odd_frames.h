@@ -94,7 +94,7 @@ static inline caller_function *jit_copy(const char *function)
 static DISTINCT __attribute__((unused)) void realigned(void (*callback)(void))
 {
     static volatile size_t size = 40;
-    _Alignas(64) char aligned[64];
+    alignas(64) char aligned[64];
     char varying[size];
     __asm__ volatile("" : : "r"(aligned), "r"(varying) : "memory");
     callback();

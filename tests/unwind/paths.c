@@ -35,9 +35,8 @@ static DISTINCT void compare_with_libgcc(void)
     CHECK(frames[2] == (uintptr_t)__builtin_return_address(0) - 1);
 }
 
-static void on_signal(int signal)
+static void on_signal(int)
 {
-    (void)signal;
     compare_with_libgcc();
     __asm__ volatile("");
 }

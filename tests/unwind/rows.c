@@ -61,11 +61,12 @@ static void compare_row(Dwarf_Frame *frame, const struct unwind_module *module, 
     struct cfi_row row;
     table_open(&table, module, held);
     bool found = cfi_find(&table, address, &function), is_signal;
-    CHECK(found == (frame != NULL));
+    CHECK(found == (frame != nullptr));
     if (!found)
         return;
     CHECK(cfi_row(&table, &function, address, &row));
-    CHECK(dwarf_frame_info(frame, NULL, NULL, &is_signal) == row.return_column && is_signal == row.is_signal);
+    CHECK(dwarf_frame_info(frame, nullptr, nullptr, &is_signal) == row.return_column &&
+          is_signal == row.is_signal);
     compare_cfa(frame, &row, &table);
     for (int column = 0; column < REGISTER_COUNT; column++)
         compare_column(frame, &row, &table, column);
@@ -83,7 +84,7 @@ static size_t compare_library(const char *name)
     CHECK(dlinfo(handle, RTLD_DI_LINKMAP, &map) == 0 && loaded_describe((uintptr_t)map->l_ld, 0, &module));
     int descriptor = open(map->l_name, O_RDONLY);
     Dwarf_CFI *cfi;
-    Elf *elf = elf_begin(descriptor, ELF_C_READ_MMAP, NULL);
+    Elf *elf = elf_begin(descriptor, ELF_C_READ_MMAP, nullptr);
     CHECK(elf && (cfi = dwarf_getcfi_elf(elf)));
 
     size_t rows = 0;
@@ -91,10 +92,10 @@ static size_t compare_library(const char *name)
         Dwarf_Frame *frame;
         Dwarf_Addr end;
         if (dwarf_cfi_addrframe(cfi, address - map->l_addr, &frame) != 0) {
-            compare_row(NULL, &module, address++, true);
+            compare_row(nullptr, &module, address++, true);
             continue;
         }
-        dwarf_frame_info(frame, NULL, &end, NULL);
+        dwarf_frame_info(frame, nullptr, &end, nullptr);
         /* Both ends of the row, and now and then through the kernel's copies. */
         compare_row(frame, &module, address, ++rows % 16 != 0);
         address = MAX(address + 1, end + map->l_addr);

@@ -62,19 +62,19 @@ static bool alone_with_a_free_descriptor(void)
 
 bool run_aside(bool (*work)(void *argument), void *argument)
 {
-    static _Alignas(64) char stack[256 * KIB];
+    static alignas(64) char stack[256 * KIB];
     const int flags = CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD | CLONE_SYSVSEM |
                       CLONE_PARENT_SETTID | CLONE_CHILD_CLEARTID;
     struct errand errand = {.work = work, .argument = argument};
     pid_t running = 0;
     if (alone_with_a_free_descriptor() ||
-        __clone(helper, stack + sizeof stack, flags, &errand, &running, NULL, &running) < 0)
+        __clone(helper, stack + sizeof stack, flags, &errand, &running, nullptr, &running) < 0)
         return work(argument);
     pid_t tid = LOAD(running, RELAXED);
     STORE(errand.started, 1, RELEASE);
     /* The kernel clears `running` when the helper is gone, and its writes are visible by then. */
     do
-        syscall(SYS_futex, &running, FUTEX_WAIT, tid, NULL);
+        syscall(SYS_futex, &running, FUTEX_WAIT, tid, nullptr);
     while (LOAD(running, ACQUIRE));
     errno = errand.error;
     return errand.result;

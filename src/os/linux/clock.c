@@ -8,9 +8,8 @@
 #include "os/file.h"
 #include "os/posix/clock.h"
 
-static bool kernel_lists_counter(void *unused)
+static bool kernel_lists_counter(void *)
 {
-    (void)unused;
     /* A source that the kernel finds unstable leaves this list. */
     char sources[256];
     file_read_text("/sys/devices/system/clocksource/clocksource0/available_clocksource", sources,
@@ -22,7 +21,7 @@ static bool kernel_lists_counter(void *unused)
 bool clock_counter_is_trusted(void)
 {
     const char *wish = getenv("ITTPROF_CLOCK");
-    return !(wish && strcmp(wish, "monotonic") == 0) && run_aside(kernel_lists_counter, NULL);
+    return !(wish && strcmp(wish, "monotonic") == 0) && run_aside(kernel_lists_counter, nullptr);
 }
 
 uint64_t clock_thread_cpu(uint32_t tid)
@@ -38,5 +37,5 @@ uint64_t clock_process_cpu(void)
 void clock_sleep(uint64_t ns)
 {
     /* libc's is a cancellation point. */
-    syscall(SYS_nanosleep, &(struct timespec){(time_t)(ns / SECOND), (long)(ns % SECOND)}, NULL);
+    syscall(SYS_nanosleep, &(struct timespec){(time_t)(ns / SECOND), (long)(ns % SECOND)}, nullptr);
 }

@@ -39,7 +39,7 @@ void kernel_wish_large_pages(void *pages, size_t size)
 
 void *pages_get_unforked(size_t size)
 {
-    void *pages = pages_anonymous(NULL, size, MAP_PRIVATE | MAP_NORESERVE);
+    void *pages = pages_anonymous(nullptr, size, MAP_PRIVATE | MAP_NORESERVE);
     if (pages)
         advise(pages, size, MADV_WIPEONFORK);
     return pages;
@@ -47,7 +47,7 @@ void *pages_get_unforked(size_t size)
 
 void *pages_get_stack(size_t size)
 {
-    void *pages = pages_anonymous(NULL, size, MAP_PRIVATE | MAP_NORESERVE | MAP_STACK);
+    void *pages = pages_anonymous(nullptr, size, MAP_PRIVATE | MAP_NORESERVE | MAP_STACK);
     if (pages) {
         advise(pages, size, MADV_NOHUGEPAGE);
         /* mprotect would split the mapping, and a program with many threads may have none to spare. */
@@ -64,7 +64,7 @@ void pages_drop(void *pages, size_t size)
 void *pages_extend(void *pages, size_t size, size_t new_size)
 {
     void *extended = mremap(pages, size, new_size, MREMAP_MAYMOVE);
-    return extended == MAP_FAILED ? NULL : extended;
+    return extended == MAP_FAILED ? nullptr : extended;
 }
 
 bool pages_commit(void *pages, size_t size)
@@ -74,7 +74,7 @@ bool pages_commit(void *pages, size_t size)
         /* Before Linux 5.14: have the kernel write to each page, which fails instead of raising a signal. */
         committed = true;
         for (char *page = pages; committed && page < (char *)pages + size; page += page_size())
-            if ((committed = syscall(SYS_getcpu, page, NULL, NULL) == 0))
+            if ((committed = syscall(SYS_getcpu, page, nullptr, nullptr) == 0))
                 memset(page, 0, sizeof(unsigned));
     }
     if (!committed && errno == EFAULT)

@@ -16,12 +16,12 @@ static uint32_t read_status(struct ancestor *process)
 {
     enum { PARENT_FIELD = 4, START_FIELD = 22 };
     char path[32], status[1024];
-    uint64_t fields[START_FIELD + 1] = {0};
+    uint64_t fields[START_FIELD + 1] = {};
     snprintf(path, sizeof path, "/proc/%u/stat", process->pid);
     file_read_text(path, status, sizeof status);
     const char *at = strrchr(status, ')'); /* ends field 2 */
     for (int field = 3; field <= START_FIELD && at && (at = strchr(at, ' ')); field++)
-        fields[field] = strtoull(++at, NULL, 10);
+        fields[field] = strtoull(++at, nullptr, 10);
     process->identity = hash_bytes(&fields[START_FIELD], sizeof *fields, process->pid);
     return (uint32_t)fields[PARENT_FIELD];
 }
@@ -59,7 +59,7 @@ size_t process_arguments(char *arguments, size_t size)
 
 bool process_is_privileged(void)
 {
-    uint32_t request[2] = {0x20080522 /* version 3 */, 0}, capabilities[6] = {0};
+    uint32_t request[2] = {0x20080522 /* version 3 */, 0}, capabilities[6] = {};
     syscall(SYS_capget, request, capabilities);
     return geteuid() != getuid() || capabilities[1] /* the permitted ones */;
 }
@@ -70,7 +70,7 @@ unsigned long process_seccomp_filters(void)
     char status[4096];
     file_read_text("/proc/self/status", status, sizeof status);
     const char *line = strstr(status, key);
-    return line ? strtoul(line + strlen(key), NULL, 10) : 0;
+    return line ? strtoul(line + strlen(key), nullptr, 10) : 0;
 }
 
 const char *process_variable(const char *name)
@@ -81,7 +81,7 @@ const char *process_variable(const char *name)
 /* A handler that is registered now runs after the destructors of all libraries. */
 void process_after_destructors(void (*handler)(void *), void *argument)
 {
-    __cxa_atexit(handler, argument, NULL);
+    __cxa_atexit(handler, argument, nullptr);
 }
 
 /* The last answer stands where /proc has gone out of sight. */

@@ -33,7 +33,7 @@ static bool gains_privileges(const char *path, const struct stat *status)
 {
     return (status->st_mode & S_ISUID && status->st_uid != getuid()) ||
            (status->st_mode & S_ISGID && status->st_gid != getgid()) ||
-           (getuid() && getxattr(path, "security.capability", NULL, 0) > 0);
+           (getuid() && getxattr(path, "security.capability", nullptr, 0) > 0);
 }
 
 static enum program_kind kind_of_loader(const char *path)
@@ -116,5 +116,5 @@ const char *program_obstacle(enum program_kind kind)
     return kind == PROGRAM_STATIC       ? "it is statically linked"
            : kind == PROGRAM_PRIVILEGED ? "it is setuid, setgid or has file capabilities"
            : kind == PROGRAM_FOREIGN    ? "it is not a 64-bit program for this processor and a recent glibc"
-                                        : NULL;
+                                        : nullptr;
 }

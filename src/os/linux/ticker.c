@@ -24,7 +24,7 @@ bool ticker_start_timer(struct ticker *ticker, int signal, uint64_t period_ns)
     if (syscall(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &timer) != 0)
         return false;
     STORE(ticker->timer, timer + 1, RELAXED);
-    return syscall(SYS_timer_settime, timer, 0, &times, NULL) == 0;
+    return syscall(SYS_timer_settime, timer, 0, &times, nullptr) == 0;
 }
 
 struct request {
@@ -85,7 +85,7 @@ bool ticker_start_faults(struct ticker *ticker, int signal, uint64_t period)
 void ticker_stop(struct ticker *ticker)
 {
     int timer = __atomic_exchange_n(&ticker->timer, 0, __ATOMIC_RELAXED);
-    void *event = __atomic_exchange_n(&ticker->event, NULL, __ATOMIC_RELAXED);
+    void *event = __atomic_exchange_n(&ticker->event, nullptr, __ATOMIC_RELAXED);
     if (timer)
         syscall(SYS_timer_delete, timer - 1);
     if (event)

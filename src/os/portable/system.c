@@ -29,8 +29,8 @@ void clock_sleep(uint64_t ns)
 {
     int cancellation;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
-    nanosleep(&(struct timespec){(time_t)(ns / SECOND), (long)(ns % SECOND)}, NULL);
-    pthread_setcancelstate(cancellation, NULL);
+    nanosleep(&(struct timespec){(time_t)(ns / SECOND), (long)(ns % SECOND)}, nullptr);
+    pthread_setcancelstate(cancellation, nullptr);
 }
 
 void kernel_keep_from_children(void *pages, size_t size)
@@ -38,9 +38,8 @@ void kernel_keep_from_children(void *pages, size_t size)
     minherit(pages, size, INHERIT_NONE);
 }
 
-void kernel_wish_large_pages(void *pages, size_t size)
+void kernel_wish_large_pages(void *, size_t)
 {
-    (void)pages, (void)size;
 }
 
 void *pages_get_unforked(size_t size)
@@ -72,7 +71,7 @@ void pages_prefault(void *pages, size_t size)
 
 const char *process_variable(const char *name)
 {
-    return getuid() == geteuid() && getgid() == getegid() ? getenv(name) : NULL;
+    return getuid() == geteuid() && getgid() == getegid() ? getenv(name) : nullptr;
 }
 
 /* A handler that is registered during exit need not run. */

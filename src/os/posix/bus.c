@@ -21,7 +21,7 @@ static void handle(int signal, siginfo_t *info, void *context)
         theirs = (struct sigaction){.sa_handler = SIG_DFL};
     if (action.sa_handler == SIG_DFL) {
         STORE(is_wanted, false, RELAXED);
-        sigaction(signal, &action, NULL);
+        sigaction(signal, &action, nullptr);
         if (!fault) /* a fault repeats by itself */
             raise(signal);
     } else if (action.sa_flags & SA_SIGINFO) {
@@ -34,14 +34,14 @@ static void handle(int signal, siginfo_t *info, void *context)
 static void install(int (*set_action)(int, const struct sigaction *, struct sigaction *))
 {
     struct sigaction now;
-    if (set_action(SIGBUS, NULL, &now) != 0 || now.sa_sigaction == handle || now.sa_handler == SIG_IGN)
+    if (set_action(SIGBUS, nullptr, &now) != 0 || now.sa_sigaction == handle || now.sa_handler == SIG_IGN)
         return;
     theirs = now;
     int flags = now.sa_flags & (SA_ONSTACK | SA_RESTART | SA_NODEFER);
     set_action(
         SIGBUS,
         &(struct sigaction){.sa_sigaction = handle, .sa_mask = now.sa_mask, .sa_flags = SA_SIGINFO | flags},
-        NULL);
+        nullptr);
 }
 
 void bus_catch(bool (*repair)(const void *address))
@@ -69,6 +69,6 @@ bool bus_is_caught(void)
 {
     struct sigaction current;
     sigset_t blocked;
-    return sigaction(SIGBUS, NULL, &current) == 0 && current.sa_sigaction == handle &&
-           pthread_sigmask(SIG_BLOCK, NULL, &blocked) == 0 && !sigismember(&blocked, SIGBUS);
+    return sigaction(SIGBUS, nullptr, &current) == 0 && current.sa_sigaction == handle &&
+           pthread_sigmask(SIG_BLOCK, nullptr, &blocked) == 0 && !sigismember(&blocked, SIGBUS);
 }

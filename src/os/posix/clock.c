@@ -15,5 +15,5 @@ uint64_t clock_wall(void)
 int64_t clock_zone_offset(void)
 {
     struct tm local;
-    return localtime_r(&(time_t){time(NULL)}, &local) ? local.tm_gmtoff : 0;
+    return localtime_r(&(time_t){time(nullptr)}, &local) ? local.tm_gmtoff : 0;
 }

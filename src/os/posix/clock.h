@@ -6,7 +6,7 @@
 
 static inline uint64_t read_clock(clockid_t clock)
 {
-    struct timespec now = {0};
+    struct timespec now = {};
     clock_gettime(clock, &now);
     return (uint64_t)now.tv_sec * SECOND + (uint64_t)now.tv_nsec;
 }

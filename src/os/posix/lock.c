@@ -27,9 +27,9 @@ void interruptions_hold(struct interruptions *before)
 
 void interruptions_allow(const struct interruptions *before)
 {
-    signals_mask(SIG_SETMASK, &before->signals, NULL);
-    pthread_setcancelstate(before->cancellation, NULL);
-    pthread_setcanceltype(before->cancellation_type, NULL);
+    signals_mask(SIG_SETMASK, &before->signals, nullptr);
+    pthread_setcancelstate(before->cancellation, nullptr);
+    pthread_setcanceltype(before->cancellation_type, nullptr);
 }
 
 uint32_t lock_take(struct lock *lock)

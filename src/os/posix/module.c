@@ -58,7 +58,7 @@ bool module_file_symbol(const char *path, uint64_t offset, char *name, size_t si
     int descriptor = file_open_to_read(path);
     if (descriptor < 0)
         return false;
-    Elf64_Ehdr file = {0};
+    Elf64_Ehdr file = {};
     Elf64_Shdr table, strings;
     ssize_t length = 0;
     read_at(descriptor, &file, sizeof file, 0);
@@ -80,8 +80,8 @@ bool module_exports(const void *address, const char *symbol)
     struct module holder, exporter;
     if (!module_find(address, &holder))
         return false;
-    void *handle = dlopen(*holder.path ? holder.path : NULL, RTLD_LAZY | RTLD_NOLOAD);
-    void *found = handle ? dlsym(handle, symbol) : NULL;
+    void *handle = dlopen(*holder.path ? holder.path : nullptr, RTLD_LAZY | RTLD_NOLOAD);
+    void *found = handle ? dlsym(handle, symbol) : nullptr;
     if (handle)
         dlclose(handle);
     dlerror(); /* the program must not find our failure there */

@@ -7,7 +7,7 @@
 
 static void *checked(void *pages)
 {
-    return pages == MAP_FAILED ? NULL : pages;
+    return pages == MAP_FAILED ? nullptr : pages;
 }
 
 void *pages_anonymous(void *place, size_t size, int flags)
@@ -22,7 +22,7 @@ size_t page_size(void)
 
 void *pages_get(size_t size)
 {
-    void *pages = pages_anonymous(NULL, size, MAP_PRIVATE);
+    void *pages = pages_anonymous(nullptr, size, MAP_PRIVATE);
     if (pages && size >= 4 * MIB)
         kernel_wish_large_pages(pages, size);
     return pages;
@@ -30,7 +30,7 @@ void *pages_get(size_t size)
 
 void *pages_get_shared(size_t size)
 {
-    return pages_anonymous(NULL, size, MAP_SHARED);
+    return pages_anonymous(nullptr, size, MAP_SHARED);
 }
 
 void pages_put(void *pages, size_t size)
@@ -45,7 +45,7 @@ bool pages_replace(void *pages, size_t size)
 
 void *pages_map(int descriptor, uint64_t offset, size_t size, bool inherited)
 {
-    void *pages = checked(mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, (off_t)offset));
+    void *pages = checked(mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, (off_t)offset));
     if (pages && !inherited)
         kernel_keep_from_children(pages, size);
     return pages;

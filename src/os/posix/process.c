@@ -22,7 +22,7 @@ void process_around_fork(void (*before)(void), void (*in_parent)(void), void (*i
 
 void process_on_fork(void (*in_child)(void))
 {
-    process_around_fork(NULL, NULL, in_child);
+    process_around_fork(nullptr, nullptr, in_child);
 }
 
 static void run(void (*handler)(void))
@@ -44,5 +44,5 @@ int process_fork_by(int (*bare_fork)(void))
 /* The linker's -z nodelete keeps the library. If a destructor has just loaded it, its own will not run. */
 void process_on_exit(void (*handler)(void *), void *argument)
 {
-    __cxa_atexit(handler, argument, NULL);
+    __cxa_atexit(handler, argument, nullptr);
 }

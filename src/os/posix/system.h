@@ -20,5 +20,5 @@ typedef pthread_mutex_t native_mutex;
 #define HAS_WIDE_TEXT 0
 #define PRINTF_REFUSED "n"
 
-#define THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
+#define THREAD_LOCAL thread_local __attribute__((tls_model("initial-exec")))
 #define THREAD_COPY(name) (name)

@@ -42,5 +42,5 @@ void warn_once(const char *format, ...)
     sigemptyset(&raised);
     sigaddset(&raised, signal);
     if (!sigismember(&pending, signal))
-        sigtimedwait(&raised, NULL, &(struct timespec){0});
+        sigtimedwait(&raised, nullptr, &(struct timespec){});
 }

@@ -40,7 +40,7 @@ bool failed(void)
 
 bool path_from_wide(char *path, const wchar_t *wide, size_t length)
 {
-    int bytes = WideCharToMultiByte(CP_UTF8, 0, wide, (int)length, path, PATH_MAX - 1, NULL, NULL);
+    int bytes = WideCharToMultiByte(CP_UTF8, 0, wide, (int)length, path, PATH_MAX - 1, nullptr, nullptr);
     path[bytes] = 0;
     for (char *slash = path; (slash = strchr(slash, '\\'));)
         *slash = '/';
@@ -66,7 +66,7 @@ bool path_absolute(char *absolute, const char *path)
 {
     static wchar_t given[PATH_MAX], full[PATH_MAX];
     DWORD length = MultiByteToWideChar(CP_UTF8, 0, path, -1, given, PATH_MAX)
-                       ? GetFullPathNameW(given, PATH_MAX, full, NULL)
+                       ? GetFullPathNameW(given, PATH_MAX, full, nullptr)
                        : 0;
     if (length >= PATH_MAX)
         return errno = ENAMETOOLONG, false;
@@ -84,7 +84,7 @@ bool folder_make(const char *path)
     DWORD error = 0;
     for (char *slash = part; (slash = strchr(slash + 1, '/')); *slash = '/') {
         *slash = 0;
-        error = CreateDirectoryW(long_form(part), NULL) ? 0 : GetLastError();
+        error = CreateDirectoryW(long_form(part), nullptr) ? 0 : GetLastError();
     }
     DWORD attributes = GetFileAttributesW(long_form(part));
     if (attributes != INVALID_FILE_ATTRIBUTES && attributes & FILE_ATTRIBUTE_DIRECTORY)
@@ -97,7 +97,7 @@ bool folder_make(const char *path)
 static int open_file(const char *path, DWORD access, DWORD disposition)
 {
     HANDLE file = CreateFileW(long_form(path), access, FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE,
-                              NULL, disposition, FILE_ATTRIBUTE_NORMAL, NULL);
+                              nullptr, disposition, FILE_ATTRIBUTE_NORMAL, nullptr);
     if (file == INVALID_HANDLE_VALUE)
         failed();
     return (int)(intptr_t)file;
@@ -119,9 +119,8 @@ int file_hold(const struct known_file *file)
 }
 
 /* Programs do not close handles that are not theirs. */
-bool file_is(const struct known_file *file, int descriptor)
+bool file_is(const struct known_file *, int)
 {
-    (void)file, (void)descriptor;
     return true;
 }
 
@@ -180,7 +179,7 @@ bool file_append_copies(int descriptor, struct text block, size_t size)
 
 bool file_size(int descriptor, uint64_t *size)
 {
-    LARGE_INTEGER length = {0};
+    LARGE_INTEGER length = {};
     bool known = GetFileSizeEx(handle_of(descriptor), &length);
     *size = (uint64_t)length.QuadPart;
     return known || failed();
@@ -210,7 +209,7 @@ bool disk_allowance(const char *path, uint64_t *bytes)
     ULARGE_INTEGER available, total;
     if (!path_format(folder, "%s/", path)) /* a share must end in a slash */
         return false;
-    if (!GetDiskFreeSpaceExW(long_form(folder), &available, &total, NULL))
+    if (!GetDiskFreeSpaceExW(long_form(folder), &available, &total, nullptr))
         return failed();
     *bytes = disk_beyond_reserve(available.QuadPart, total.QuadPart, 1);
     return true;

@@ -11,9 +11,8 @@ static int lower(char c)
     return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : (unsigned char)c;
 }
 
-int strncasecmp_l(const char *a, const char *b, size_t length, locale_t locale)
+int strncasecmp_l(const char *a, const char *b, size_t length, locale_t)
 {
-    (void)locale;
     for (; length && *a && lower(*a) == lower(*b); length--)
         a++, b++;
     return length ? lower(*a) - lower(*b) : 0;
@@ -32,9 +31,8 @@ KEPT struct lconv *localeconv(void)
 }
 
 /* Only ever asked for the decimal point. */
-KEPT size_t mbrtowc(wchar_t *wide, const char *text, size_t size, mbstate_t *state)
+KEPT size_t mbrtowc(wchar_t *wide, const char *text, size_t, mbstate_t *)
 {
-    (void)size, (void)state;
     *wide = (unsigned char)*text;
     return *text != 0;
 }

@@ -12,14 +12,12 @@ void interruptions_prepare(void)
 {
 }
 
-void interruptions_hold(struct interruptions *before)
+void interruptions_hold(struct interruptions *)
 {
-    (void)before;
 }
 
-void interruptions_allow(const struct interruptions *before)
+void interruptions_allow(const struct interruptions *)
 {
-    (void)before;
 }
 
 /* A holder is its thread's id, below some bits of its birth. */
@@ -39,7 +37,7 @@ static bool take_from(struct lock *lock, uint64_t holder)
 static HANDLE event_of(struct lock *lock)
 {
     HANDLE event = LOAD(lock->released, ACQUIRE),
-           fresh = event ? NULL : CreateEventW(NULL, FALSE, FALSE, NULL);
+           fresh = event ? nullptr : CreateEventW(nullptr, FALSE, FALSE, nullptr);
     if (!fresh || __atomic_compare_exchange_n(&lock->released, &event, fresh, false, __ATOMIC_SEQ_CST,
                                               __ATOMIC_SEQ_CST))
         return fresh ? fresh : event;

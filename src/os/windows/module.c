@@ -9,7 +9,7 @@
 
 bool module_find(const void *address, struct module *module)
 {
-    void *base = NULL;
+    void *base = nullptr;
     int error = errno;
     RtlPcToFileHeader((void *)address, &base);
     errno = error;
@@ -40,9 +40,8 @@ struct text module_build_id(const struct module *module)
 }
 
 /* It is asked only about a fault of libomp on Linux. */
-bool module_exports(const void *address, const char *symbol)
+bool module_exports(const void *, const char *)
 {
-    (void)address, (void)symbol;
     return false;
 }
 
@@ -89,7 +88,7 @@ typedef bool item_test(const struct image *image, const void *item, uint64_t wan
 /* The index of the first item that passes, or SIZE_MAX. */
 static size_t search(const struct image *image, struct table table, item_test *passes, uint64_t wanted)
 {
-    static _Alignas(8) char items[32 * KIB];
+    static alignas(8) char items[32 * KIB];
     for (size_t done = 0, count; done < table.count; done += count) {
         count = MIN(sizeof items / table.item_size, table.count - done);
         if (!read_at(image, items, count * table.item_size, table.place + done * table.item_size))
@@ -109,15 +108,13 @@ static bool is_function_at(const struct image *image, const void *item, uint64_t
            (uint64_t)image->sections[section].VirtualAddress + symbol->Value == address;
 }
 
-static bool is_address(const struct image *image, const void *item, uint64_t address)
+static bool is_address(const struct image *, const void *item, uint64_t address)
 {
-    (void)image;
     return *(const DWORD *)item == address;
 }
 
-static bool is_ordinal(const struct image *image, const void *item, uint64_t ordinal)
+static bool is_ordinal(const struct image *, const void *item, uint64_t ordinal)
 {
-    (void)image;
     return *(const WORD *)item == ordinal;
 }
 

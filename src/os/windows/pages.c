@@ -27,7 +27,7 @@ static DWORD type_of(const void *pages)
 
 void *pages_get(size_t size)
 {
-    return zeros_at(NULL, size);
+    return zeros_at(nullptr, size);
 }
 
 /* There are no forks, here or in the next two. */
@@ -46,10 +46,9 @@ bool pages_reserve(void *pages, size_t size)
     return zeros_at(pages, size);
 }
 
-void pages_put(void *pages, size_t size)
+void pages_put(void *pages, size_t)
 {
     int error = errno;
-    (void)size;
     if (!UnmapViewOfFile(pages))
         VirtualFree(pages, 0, MEM_RELEASE);
     errno = error;
@@ -69,12 +68,11 @@ bool pages_replace(void *pages, size_t size)
     return zeros_at(pages, size) || type_of(pages) == MEM_PRIVATE;
 }
 
-void *pages_map(int descriptor, uint64_t offset, size_t size, bool inherited)
+void *pages_map(int descriptor, uint64_t offset, size_t size, bool)
 {
-    (void)inherited;
-    HANDLE section = CreateFileMappingW(handle_of(descriptor), NULL, PAGE_READWRITE, 0, 0, NULL);
-    void *pages =
-        section ? MapViewOfFile(section, FILE_MAP_WRITE, (DWORD)(offset >> 32), (DWORD)offset, size) : NULL;
+    HANDLE section = CreateFileMappingW(handle_of(descriptor), nullptr, PAGE_READWRITE, 0, 0, nullptr);
+    void *pages = section ? MapViewOfFile(section, FILE_MAP_WRITE, (DWORD)(offset >> 32), (DWORD)offset, size)
+                          : nullptr;
     DWORD error = GetLastError();
     if (section)
         CloseHandle(section);
@@ -85,9 +83,8 @@ void *pages_map(int descriptor, uint64_t offset, size_t size, bool inherited)
 }
 
 /* No call maps many pages at once. */
-void pages_prefault(void *pages, size_t size)
+void pages_prefault(void *, size_t)
 {
-    (void)pages, (void)size;
 }
 
 /* No other process can cut a mapped file short, but its disk or its server can go away. */

@@ -16,6 +16,14 @@
 #include <stddef.h>
 #include <stdlib.h>
 
+/* Debian's MinGW-w64 has GCC 12, which knows only a draft of C23. The drop-in keeps to that and to these. */
+#if __STDC_VERSION__ < 202311L
+#include <assert.h>
+#include <stdalign.h>
+#include <stdbool.h>
+#define nullptr NULL
+#endif
+
 /* Paths are UTF-8, and not bound by the old limit of 260 characters. */
 #undef PATH_MAX
 #define PATH_MAX 4096

@@ -9,7 +9,7 @@ enum { LONGEST_VARIABLE = 32767 };
 size_t wide_to_utf8(char *to, const wchar_t *wide, size_t units)
 {
     int error = errno, count = (int)MIN(units, INT_MAX / WIDE_ROOM);
-    int length = WideCharToMultiByte(CP_UTF8, 0, wide, count, to, WIDE_ROOM * count, NULL, NULL);
+    int length = WideCharToMultiByte(CP_UTF8, 0, wide, count, to, WIDE_ROOM * count, nullptr, nullptr);
     errno = error;
     return (size_t)length;
 }
@@ -27,22 +27,20 @@ const char *process_variable(const char *name)
     MultiByteToWideChar(CP_UTF8, 0, name, -1, wide_name, COUNT_OF(wide_name));
     DWORD units = GetEnvironmentVariableW(wide_name, wide, COUNT_OF(wide));
     if (units == 0 || units >= COUNT_OF(wide))
-        return NULL;
+        return nullptr;
     value[wide_to_utf8(value, wide, units)] = 0;
     return value;
 }
 
-void process_on_fork(void (*in_child)(void))
+void process_on_fork(void (*)(void))
 {
-    (void)in_child;
 }
 
 /* The program keeps our handles and functions, so FreeLibrary must leave us. The destructor then runs at
  * exit. */
-void process_on_exit(void (*handler)(void *), void *argument)
+void process_on_exit(void (*handler)(void *), void *)
 {
     HMODULE self;
-    (void)argument;
     GetModuleHandleExW(GET_MODULE_HANDLE_EX_FLAG_PIN | GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS,
                        (const wchar_t *)handler, &self);
 }
@@ -92,7 +90,7 @@ static BY_HANDLE_FILE_INFORMATION original_file;
 /* Zeros unless it is a file on a disk. */
 static BY_HANDLE_FILE_INFORMATION identify(HANDLE handle)
 {
-    BY_HANDLE_FILE_INFORMATION file = {0};
+    BY_HANDLE_FILE_INFORMATION file = {};
     if (GetFileType(handle) == FILE_TYPE_DISK)
         GetFileInformationByHandle(handle, &file);
     return file;
@@ -112,13 +110,13 @@ void warn_once(const char *format, ...)
     if (!errors || errors != original_errors || file.nFileIndexLow != original_file.nFileIndexLow ||
         file.nFileIndexHigh != original_file.nFileIndexHigh)
         return;
-    original_errors = NULL;
+    original_errors = nullptr;
     va_list arguments;
     va_start(arguments, format);
     struct text line = warning_line(format, arguments);
     va_end(arguments);
     DWORD done;
     int units = MultiByteToWideChar(CP_UTF8, 0, line.data, (int)line.length, wide, COUNT_OF(wide));
-    if (!WriteConsoleW(errors, wide, (DWORD)units, &done, NULL))
-        WriteFile(errors, line.data, (DWORD)line.length, &done, NULL);
+    if (!WriteConsoleW(errors, wide, (DWORD)units, &done, nullptr))
+        WriteFile(errors, line.data, (DWORD)line.length, &done, nullptr);
 }

@@ -26,7 +26,7 @@ typedef struct {
  * what other compilers do: a variable is part of the image's template, of which the loader gives each thread
  * a copy. */
 #define THREAD_LOCAL __attribute__((section(".tls$")))
-#define THREAD_COPY(name) (*(__typeof__(name) *)thread_copy(&(name)))
+#define THREAD_COPY(name) (*(typeof(name) *)thread_copy(&(name)))
 
 /* NOLINTBEGIN(bugprone-reserved-identifier): the linker's names. */
 extern uint32_t _tls_index;

@@ -9,13 +9,13 @@
 #include "sources/sampler/owners.h"
 
 /* First touches matter most in blocks of this size and more. */
-#define LARGE_BLOCK MIB
+constexpr size_t LARGE_BLOCK = MIB;
 
 /* A process's first allocations are all recorded, so that a small program does not show as none or as a
  * grain. */
 enum { FIRST_BLOCKS = 2000 };
 
-_Thread_local struct heap_thread ittprof_heap_thread;
+thread_local struct heap_thread ittprof_heap_thread;
 
 static int64_t first_blocks_left;
 static uint32_t announced_image;
@@ -40,7 +40,7 @@ static void announce(void)
 static ALWAYS_INLINE bool emit_plain(const struct event *event)
 {
     const struct thread *thread = thread_known();
-    struct lane *lane = thread && !locals.guarded ? thread->fast : NULL;
+    struct lane *lane = thread && !locals.guarded ? thread->fast : nullptr;
     return lane && !((LOAD(lane->busy, RELAXED) | LOAD(*LOAD(emit_gate, RELAXED), RELAXED)) & 1) &&
            lane_append(lane, event, clock_counter(), FORMS_FIXED);
 }
@@ -139,7 +139,7 @@ static void kept(const void *block)
 static const void *module_at(const void *address)
 {
     struct module module;
-    return module_find(address, &module) ? module.start : NULL;
+    return module_find(address, &module) ? module.start : nullptr;
 }
 
 static bool counts_pages(const void *caller, const void *allocator)

@@ -4,11 +4,11 @@
 #include "format/heap.h"
 
 /* One byte in each this many is sampled. */
-#define HEAP_GRAIN (512 * KIB)
+constexpr size_t HEAP_GRAIN = 512 * KIB;
 /* A block of this size or more is always recorded. */
-#define HEAP_CERTAIN (256 * KIB)
+constexpr size_t HEAP_CERTAIN = 256 * KIB;
 /* A thread's `until_sample` while it is in the allocator, so that nested calls never reach a sample. */
-#define HEAP_INSIDE ((uint64_t)1 << 62)
+constexpr uint64_t HEAP_INSIDE = (uint64_t)1 << 62;
 
 enum { HEAP_MARK_BITS = 18 };
 
@@ -18,7 +18,7 @@ struct heap_thread {
     uint32_t random;
 };
 
-extern EXPORT _Thread_local struct heap_thread ittprof_heap_thread __attribute__((tls_model("initial-exec")));
+extern EXPORT thread_local struct heap_thread ittprof_heap_thread __attribute__((tls_model("initial-exec")));
 
 struct heap_marks {
     bool all;

@@ -5,8 +5,8 @@
 
 enum { BUCKET = 8, TABLES = UINT8_MAX / BUCKET };
 
-#define TABLE_SIZE (sizeof(uintptr_t) << HEAP_MARK_BITS)
-#define LARGE ((uintptr_t)1)
+constexpr size_t TABLE_SIZE = sizeof(uintptr_t) << HEAP_MARK_BITS;
+constexpr uintptr_t LARGE = 1;
 
 struct heap_marks ittprof_heap_marks;
 

@@ -5,7 +5,7 @@
 
 unsigned data_flags(const struct sampled *thread, uintptr_t address)
 {
-    struct owner owner = {0};
+    struct owner owner = {};
     if (thread && address >= thread->stack.low && address < thread->stack.high)
         return DATA_STACK;
     owner_find(&owner, address);

@@ -20,7 +20,7 @@ static bool *has_logs;
 void touch_open(void)
 {
     for (struct sampled *thread = sampled_all(); thread; thread = thread->next)
-        thread->watch = (struct watch){0};
+        thread->watch = (struct watch){};
     if (has_logs || (has_logs = pages_get_unforked(sizeof *has_logs)))
         *has_logs = true;
 }
@@ -110,7 +110,7 @@ static const struct traced_fault *likeliest(const struct fault *fault, const str
     bool like_now = now->node && function == unwind_function_start(now->pc);
     if (like_last && (!like_now || (is_near(fault, last->address) && !is_near(fault, now->address))))
         return last;
-    return like_now ? now : NULL;
+    return like_now ? now : nullptr;
 }
 
 static struct event touch_of(struct sampled *thread, const struct fault *fault,
@@ -182,11 +182,11 @@ static bool drain(struct sampled *thread, const ucontext_t *context)
     bool is_at_fault = signalled;
     const struct fault *newest = &faults[(is_at_fault ? signalled : count) - 1];
     struct traced_fault now = {newest->pc, newest->address};
-    struct event run = {0};
+    struct event run = {};
     if (!samples_are_wanted())
         count = 0;
     if (count && thread == sampled_self)
-        getcpu(NULL, &watch->numa_node);
+        getcpu(nullptr, &watch->numa_node);
     if (count && is_at_fault && is_of_data(newest))
         now.node = path_take_for_tick(thread, &(struct path_request){context});
     for (const struct fault *fault = faults; fault < faults + count; fault++) {
@@ -220,7 +220,7 @@ void touch_skip(struct sampled *self)
 {
     if (!take_log(&self->watch))
         return;
-    fault_log_read(self->watch.log, NULL);
+    fault_log_read(self->watch.log, nullptr);
     leave_log(&self->watch);
 }
 
@@ -230,7 +230,7 @@ void touch_flush_all(void)
     for (struct sampled *thread = sampled_all(); thread && sampler.memory == HEAP_SAMPLED;
          thread = thread->next)
         if (take_log(&thread->watch)) {
-            drain(thread, NULL);
+            drain(thread, nullptr);
             leave_log(&thread->watch);
         }
 }
@@ -256,8 +256,8 @@ void touch_unwatch(struct sampled *thread)
             return;
         sched_yield();
     }
-    drain(thread, NULL);
+    drain(thread, nullptr);
     fault_log_close(watch->log);
-    STORE(watch->log, NULL, RELAXED);
+    STORE(watch->log, nullptr, RELAXED);
     leave_log(watch);
 }

@@ -24,7 +24,7 @@ uint64_t itt_get_timestamp(void)
 /* The callback is the program's code, so it runs outside the guard. */
 static void pair_with(struct clock *clock)
 {
-    struct itt_clock_info info = {0};
+    struct itt_clock_info info = {};
     struct guard guard;
     uint64_t before = clock_monotonic();
     clock->shared.callback(&info, clock->shared.data);
@@ -45,7 +45,7 @@ static void pair_with(struct clock *clock)
 struct itt_clock *itt_clock_domain_create(itt_clock_callback *callback, void *data)
 {
     struct guard guard;
-    struct clock *clock = NULL;
+    struct clock *clock = nullptr;
     locals.unproven = false;
     if (callback && guard_enter(&guard)) {
         if ((clock = memory_forever(sizeof *clock))) {
@@ -56,7 +56,7 @@ struct itt_clock *itt_clock_domain_create(itt_clock_callback *callback, void *da
     }
     if (!clock) {
         ODD_CALL(INCORRECT_CALL);
-        return NULL;
+        return nullptr;
     }
     pair_with(clock);
     LOG_FUNC_CALL_INFO("frequency=%" PRIu64 " base=%" PRIu64, clock->shared.info.frequency,

@@ -95,9 +95,9 @@ static bool frames_would_crash(const struct itt_part *part)
     return part->build <= 20151119 && module_exports(part, "__kmpc_fork_call");
 }
 
-void __itt_api_init(struct itt_part *part, int groups)
+/* To honour the groups would only lose calls. */
+void __itt_api_init(struct itt_part *part, [[maybe_unused]] int groups)
 {
-    (void)groups; /* honouring them would only lose calls */
     int error = errno;
     struct guard guard;
     if (!part || !part->slots)

@@ -82,10 +82,10 @@ struct itt_track_group *itt_track_group_create(struct itt_string *name, int type
     if (!name)
         emit_tally(TALLY_ODD);
     if (!group.name)
-        return NULL;
+        return nullptr;
     LOG_FUNC_CALL_INFO("name=%s", group.name->text);
     return own_object((struct object_key){OBJECT_TRACK_GROUP, .first = (uintptr_t)group.name}, copy_group,
-                      &group, NULL);
+                      &group, nullptr);
 }
 
 struct itt_track *itt_track_create(struct itt_track_group *group, struct itt_string *name, int type)
@@ -96,14 +96,15 @@ struct itt_track *itt_track_create(struct itt_track_group *group, struct itt_str
         emit_tally(TALLY_ODD);
     if (!track.name ||
         !print_text(&label, "%s%s%s", group ? group->name->text : "", group ? "/" : "", track.name->text))
-        return NULL;
+        return nullptr;
     const struct itt_string *full = own_string(label.text);
     print_finish(&label);
     if (!full)
-        return NULL;
+        return nullptr;
     track.id = full->id;
     LOG_FUNC_CALL_INFO("name=%s", full->text);
-    return own_object((struct object_key){OBJECT_TRACK, .first = (uintptr_t)full}, copy_track, &track, NULL);
+    return own_object((struct object_key){OBJECT_TRACK, .first = (uintptr_t)full}, copy_track, &track,
+                      nullptr);
 }
 
 /* NULL returns to the thread's own track. */

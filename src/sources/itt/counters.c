@@ -31,23 +31,23 @@ static void set_up_counter(struct name *name, const void *model)
 static struct counter *own_counter(const char *name, const char *domain, int type, bool *created)
 {
     const struct itt_domain *in = own_domain(text_of(domain));
-    const struct itt_string *called = name ? own_string(text_of(name)) : NULL;
+    const struct itt_string *called = name ? own_string(text_of(name)) : nullptr;
     if (!in || !called || !value_size((unsigned)type))
-        return NULL;
+        return nullptr;
     struct counter model = {.domain = (uint32_t)in->id,
                             .name = (uint32_t)called->id,
                             .off = in->id == DOMAIN_OFF,
                             .handle = {.name = called->text, .domain = in->name, .type = type}};
     struct object_key key = {OBJECT_COUNTER, (uintptr_t)in, (uintptr_t)called, (unsigned)type};
     struct counter **own = own_object(key, set_up_counter, &model, created);
-    return own ? *own : NULL;
+    return own ? *own : nullptr;
 }
 
 struct counter *adopt_counter(struct itt_counter *handle)
 {
     struct counter *counter =
         own_counter(either_text(handle->name, handle->wide_name),
-                    either_text(handle->domain, handle->wide_domain), handle->type, NULL);
+                    either_text(handle->domain, handle->wide_domain), handle->type, nullptr);
     STORE(handle->counter, counter, RELEASE);
     return counter;
 }
@@ -55,13 +55,13 @@ struct counter *adopt_counter(struct itt_counter *handle)
 /* NULL if there is nothing to record. */
 static ALWAYS_INLINE struct counter *counter_of(struct itt_counter *handle, const char *function)
 {
-    struct counter *counter = likely(handle) ? LOAD(handle->counter, ACQUIRE) : NULL;
+    struct counter *counter = likely(handle) ? LOAD(handle->counter, ACQUIRE) : nullptr;
     if (unlikely(!counter) && !(handle && (counter = adopt_counter(handle)))) {
         log_odd_call(function, INCORRECT_CALL);
-        return NULL;
+        return nullptr;
     }
     if (unlikely(counter->off))
-        return locals.unproven = false, NULL;
+        return locals.unproven = false, nullptr;
     return counter;
 }
 
@@ -81,7 +81,7 @@ static ALWAYS_INLINE union state change(struct counter *counter, uint64_t keep, 
 
 #define COUNTER_EVENT(record, counter, now)                                                        \
     (uint8_t)(record), .domain = (counter)->domain, .name = (counter)->name, .value = (now).value, \
-                       .variant = (unsigned)(counter)->handle.type, .serial = (now).serial
+        .variant = (unsigned)(counter)->handle.type, .serial = (now).serial
 
 static NOINLINE void emit_change(enum record_type type, const struct counter *counter, union state now)
 {
@@ -113,10 +113,10 @@ static void step_by_name(enum record_type type, const struct itt_domain *domain,
 {
     if (!domain_id(domain, function))
         return;
-    struct counter *counter = name ? LOAD(name->counter, ACQUIRE) : NULL;
-    struct itt_string *own = !counter && name ? own_string(text_of(string_text(name))) : NULL;
+    struct counter *counter = name ? LOAD(name->counter, ACQUIRE) : nullptr;
+    struct itt_string *own = !counter && name ? own_string(text_of(string_text(name))) : nullptr;
     if (own) {
-        struct counter *first = own_counter(own->text, domain_name(domain), VALUE_U64, NULL);
+        struct counter *first = own_counter(own->text, domain_name(domain), VALUE_U64, nullptr);
         if (__atomic_compare_exchange_n(&own->counter, &counter, first, false, __ATOMIC_ACQ_REL,
                                         __ATOMIC_ACQUIRE))
             counter = first;
@@ -131,7 +131,7 @@ static void step_by_name(enum record_type type, const struct itt_domain *domain,
 static ALWAYS_INLINE void set(enum record_type type, struct itt_counter *handle, const void *value,
                               const char *function)
 {
-    struct counter *counter = counter_of(value ? handle : NULL, function);
+    struct counter *counter = counter_of(value ? handle : nullptr, function);
     if (counter)
         update(type, counter, 0, value_bits(value, (unsigned)counter->handle.type));
 }
@@ -142,7 +142,7 @@ struct itt_counter *itt_counter_create_typed(const char *name, const char *domai
     struct counter *counter = own_counter(name, domain, type, &created);
     if (!counter) {
         ODD_CALL("Cannot create counter object");
-        return NULL;
+        return nullptr;
     }
     LOG_FUNC_CALL_INFO("name=%s, domain=%s, type=%d (%s)", name, counter->handle.domain, type,
                        created ? "created new counter" : "counter already exists");
@@ -222,7 +222,7 @@ void itt_counter_set_value_v3(struct itt_counter *handle, const void *value)
 void itt_counter_set_value_ex(struct itt_counter *handle, const struct itt_clock *clock, uint64_t timestamp,
                               const void *value)
 {
-    struct counter *counter = counter_of(value ? handle : NULL, __func__);
+    struct counter *counter = counter_of(value ? handle : nullptr, __func__);
     if (!counter)
         return;
     unsigned type = (unsigned)counter->handle.type;
@@ -246,7 +246,7 @@ static struct text context_text(const struct itt_context *context, char digits[N
 void itt_bind_context_metadata_to_counter(struct itt_counter *handle, size_t count,
                                           const struct itt_context *contexts)
 {
-    struct counter *counter = counter_of(contexts && count ? handle : NULL, __func__);
+    struct counter *counter = counter_of(contexts && count ? handle : nullptr, __func__);
     if (!counter)
         return;
     char digits[NUMBER_ROOM];

@@ -2,41 +2,39 @@
 #include "base/parse.h"
 #include "sources/itt/itt.h"
 
-_Static_assert(sizeof(struct itt_domain) <= NAME_HANDLE_SIZE, "a handle lives in its name");
+static_assert(sizeof(struct itt_domain) <= NAME_HANDLE_SIZE, "a handle lives in its name");
 
-static void set_up_domain(struct name *name, const void *unused)
+static void set_up_domain(struct name *name, const void *)
 {
-    (void)unused;
     const char *globs = process_variable("ITTPROF_DOMAINS");
     bool on = !globs || !*globs || globs_choose(globs, name->text);
     *(struct itt_domain *)name->handle =
         (struct itt_domain){.flags = on, .name = name->text.data, .id = on ? (int)name->id : DOMAIN_OFF};
 }
 
-static void set_up_string(struct name *name, const void *unused)
+static void set_up_string(struct name *name, const void *)
 {
-    (void)unused;
     *(struct itt_string *)name->handle = (struct itt_string){.text = name->text.data, .id = (int)name->id};
 }
 
 static void *handle_of(struct name *name)
 {
-    return name ? name->handle : NULL;
+    return name ? name->handle : nullptr;
 }
 
 struct itt_domain *own_domain(struct text name)
 {
-    return handle_of(names_add(NAME_DOMAIN, name, set_up_domain, NULL));
+    return handle_of(names_add(NAME_DOMAIN, name, set_up_domain, nullptr));
 }
 
 struct itt_string *own_string(struct text text)
 {
-    return handle_of(names_add(NAME_STRING, text, set_up_string, NULL));
+    return handle_of(names_add(NAME_STRING, text, set_up_string, nullptr));
 }
 
 uint32_t intern_string(const char *text)
 {
-    const struct itt_string *own = text ? own_string(text_of(text)) : NULL;
+    const struct itt_string *own = text ? own_string(text_of(text)) : nullptr;
     return own ? (uint32_t)own->id : 0;
 }
 
@@ -84,8 +82,8 @@ struct itt_domain *itt_domain_create(const char *name)
 {
     /* Older static parts test a domain's flags without testing the pointer. */
     static struct itt_domain nothing = {.name = "", .id = DOMAIN_OFF};
-    struct name *known = name ? names_find(NAME_DOMAIN, text_of(name)) : NULL;
-    struct itt_domain *domain = known ? handle_of(known) : name ? own_domain(text_of(name)) : NULL;
+    struct name *known = name ? names_find(NAME_DOMAIN, text_of(name)) : nullptr;
+    struct itt_domain *domain = known ? handle_of(known) : name ? own_domain(text_of(name)) : nullptr;
     if (!domain) {
         ODD_CALL("Cannot create domain object");
         return &nothing;
@@ -96,8 +94,8 @@ struct itt_domain *itt_domain_create(const char *name)
 
 struct itt_string *itt_string_handle_create(const char *name)
 {
-    struct name *known = name ? names_find(NAME_STRING, text_of(name)) : NULL;
-    struct itt_string *string = known ? handle_of(known) : name ? own_string(text_of(name)) : NULL;
+    struct name *known = name ? names_find(NAME_STRING, text_of(name)) : nullptr;
+    struct itt_string *string = known ? handle_of(known) : name ? own_string(text_of(name)) : nullptr;
     if (!string)
         ODD_CALL("Cannot create string handle object");
     else

@@ -47,12 +47,12 @@ static inline const char *either_text(const char *text, const void *wide)
 /* Both are NULL for NULL. */
 static inline const char *domain_name(const struct itt_domain *domain)
 {
-    return domain ? either_text(domain->name, domain->wide_name) : NULL;
+    return domain ? either_text(domain->name, domain->wide_name) : nullptr;
 }
 
 static inline const char *string_text(const struct itt_string *string)
 {
-    return string ? either_text(string->text, string->wide_text) : NULL;
+    return string ? either_text(string->text, string->wide_text) : nullptr;
 }
 
 /* Our own handle of that name. NULL without memory. */

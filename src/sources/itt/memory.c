@@ -24,7 +24,7 @@ struct heap_function *itt_heap_function_create(const char *name, const char *dom
     else
         LOG_FUNC_CALL_INFO("name=%s, domain=%s", name, domain ? domain : "");
     struct object_key key = {OBJECT_HEAP, .first = (uintptr_t)in, .second = function.name};
-    return own_object(key, copy_function, &function, NULL);
+    return own_object(key, copy_function, &function, nullptr);
 }
 
 /* Inlined, so that the return address is the program's. */
@@ -35,28 +35,25 @@ static ALWAYS_INLINE void emit_heap(enum record_type type, const struct heap_fun
         return;
     EMIT_HOT((uint8_t)type, .domain = (unsigned)function->domain, .name = function->name,
              .address = (uintptr_t)address, .size = size, .value = (uintptr_t)old);
-    __typeof__(itt_heap_observer) observer = LOAD(itt_heap_observer, RELAXED);
+    typeof(itt_heap_observer) observer = LOAD(itt_heap_observer, RELAXED);
     if (observer && type == REC_HEAP_FREE)
-        observer(address, NULL, 0, NULL);
+        observer(address, nullptr, 0, nullptr);
     else if (observer && (address || !size)) /* a reallocation that fails keeps the old block */
         observer(old, address, size, __builtin_return_address(0));
 }
 
 /* A block exists from the end of its allocation to the start of its release, so those are the calls kept. */
-void itt_heap_allocate_end(const struct heap_function *function, void *const *address, size_t size,
-                           int initialized)
+void itt_heap_allocate_end(const struct heap_function *function, void *const *address, size_t size, int)
 {
-    (void)initialized;
     if (function && address)
-        emit_heap(REC_HEAP_ALLOCATE, function, *address, size, NULL);
+        emit_heap(REC_HEAP_ALLOCATE, function, *address, size, nullptr);
     else
         ODD_CALL(INCORRECT_CALL);
 }
 
 void itt_heap_reallocate_end(const struct heap_function *function, const void *old, void *const *address,
-                             size_t size, int initialized)
+                             size_t size, int)
 {
-    (void)initialized;
     if (function && address)
         emit_heap(REC_HEAP_REALLOCATE, function, *address, size, old);
     else
@@ -66,7 +63,7 @@ void itt_heap_reallocate_end(const struct heap_function *function, const void *o
 void itt_heap_free_begin(const struct heap_function *function, const void *address)
 {
     if (function)
-        emit_heap(REC_HEAP_FREE, function, address, 0, NULL);
+        emit_heap(REC_HEAP_FREE, function, address, 0, nullptr);
     else
         ODD_CALL(INCORRECT_CALL);
 }

@@ -9,7 +9,7 @@ static ALWAYS_INLINE struct text numbers(int type, size_t count, const void *dat
     size_t size = value_size((unsigned)type);
     /* One past the limit, so that the sink counts it as lost. */
     return size && count && data ? (struct text){data, MIN(count, EVENT_DATA_LIMIT + 1) * size}
-                                 : (struct text){0};
+                                 : (struct text){};
 }
 
 static ALWAYS_INLINE uint32_t key_id(struct itt_string *key)
@@ -93,7 +93,7 @@ void itt_formatted_metadata_add(const struct itt_domain *domain, struct itt_stri
 {
     va_list arguments;
     va_start(arguments, format);
-    add_formatted(__func__, domain, NULL, format, arguments);
+    add_formatted(__func__, domain, nullptr, format, arguments);
     va_end(arguments);
 }
 
@@ -117,22 +117,22 @@ static void set_up_histogram(struct name *name, const void *model)
 static struct itt_histogram *own_histogram(const struct itt_domain *domain, const char *name, int x_type,
                                            int y_type, bool *created)
 {
-    const struct itt_domain *in = domain ? own_domain(text_of(domain_name(domain))) : NULL;
-    const struct itt_string *called = name ? own_string(text_of(name)) : NULL;
+    const struct itt_domain *in = domain ? own_domain(text_of(domain_name(domain))) : nullptr;
+    const struct itt_string *called = name ? own_string(text_of(name)) : nullptr;
     if (!in || !called)
-        return NULL;
+        return nullptr;
     struct itt_histogram model = {in, called->text, .x_type = x_type, .y_type = y_type, .id = called->id};
     struct object_key key = {OBJECT_HISTOGRAM, (uintptr_t)in, (uintptr_t)called,
                              (uint64_t)(unsigned)x_type << 32 | (unsigned)y_type};
     struct itt_histogram **own = own_object(key, set_up_histogram, &model, created);
-    return own ? *own : NULL;
+    return own ? *own : nullptr;
 }
 
 uint32_t adopt_histogram(struct itt_histogram *histogram)
 {
     const struct itt_histogram *own =
         own_histogram(histogram->domain, either_text(histogram->name, histogram->wide_name),
-                      histogram->x_type, histogram->y_type, NULL);
+                      histogram->x_type, histogram->y_type, nullptr);
     STORE(histogram->id, own ? own->id : 0, RELEASE);
     return own ? (uint32_t)own->id : 0;
 }

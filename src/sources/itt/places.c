@@ -21,6 +21,6 @@ uint32_t place_id(enum name_class class, const void *address)
                                   address};
     memcpy(text.path, module.path, length);
     const struct name *name =
-        names_add(class, (struct text){(const char *)&text, sizeof text.key + length}, NULL, NULL);
+        names_add(class, (struct text){(const char *)&text, sizeof text.key + length}, nullptr, nullptr);
     return name ? name->id : 0;
 }

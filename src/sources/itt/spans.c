@@ -21,7 +21,7 @@ void itt_region_end(const struct itt_domain *domain, struct id id)
 static void emit_frame(enum record_type type, uint32_t domain, const struct id *id)
 {
     if (domain)
-        EMIT((uint8_t)type, .domain = domain, .id = id ? *id : (struct id){0});
+        EMIT((uint8_t)type, .domain = domain, .id = id ? *id : (struct id){});
 }
 
 void itt_frame_begin_v3(const struct itt_domain *domain, const struct id *id)
@@ -40,7 +40,7 @@ void itt_frame_submit_v3(const struct itt_domain *domain, const struct id *id, u
     if (in && end < begin)
         emit_tally(TALLY_ODD);
     if (in)
-        EMIT_AT(NULL, end, REC_FRAME_SUBMIT, .domain = in, .id = id ? *id : (struct id){0}, .since = begin);
+        EMIT_AT(nullptr, end, REC_FRAME_SUBMIT, .domain = in, .id = id ? *id : (struct id){}, .since = begin);
 }
 
 struct itt_domain *itt_frame_create(const char *name)
@@ -51,12 +51,12 @@ struct itt_domain *itt_frame_create(const char *name)
 
 void itt_frame_begin(const struct itt_domain *domain)
 {
-    emit_frame(REC_OLD_FRAME_BEGIN, DOMAIN_ID(domain), NULL);
+    emit_frame(REC_OLD_FRAME_BEGIN, DOMAIN_ID(domain), nullptr);
 }
 
 void itt_frame_end(const struct itt_domain *domain)
 {
-    emit_frame(REC_OLD_FRAME_END, DOMAIN_ID(domain), NULL);
+    emit_frame(REC_OLD_FRAME_END, DOMAIN_ID(domain), nullptr);
 }
 
 void itt_marker(const struct itt_domain *domain, struct id id, struct itt_string *name, int scope)
@@ -81,7 +81,7 @@ void itt_marker_ex(const struct itt_domain *domain, const struct itt_clock *cloc
 static int create_event(const char *function, const char *name, int length)
 {
     locals.unproven = false;
-    const struct itt_string *own = name ? own_string(counted_text(name, length)) : NULL;
+    const struct itt_string *own = name ? own_string(counted_text(name, length)) : nullptr;
     if (!own) {
         log_odd_call(function, INCORRECT_CALL);
         return ITT_ERROR;
@@ -109,12 +109,12 @@ int itt_event_create(const char *name, int length)
 
 int itt_event_start(int event)
 {
-    return emit_event(REC_EVENT_START, event, NULL);
+    return emit_event(REC_EVENT_START, event, nullptr);
 }
 
 int itt_event_end(int event)
 {
-    return emit_event(REC_EVENT_END, event, NULL);
+    return emit_event(REC_EVENT_END, event, nullptr);
 }
 
 int itt_mark_create(const char *name)
@@ -129,7 +129,7 @@ int itt_mark(int mark, const char *parameter)
 
 int itt_mark_off(int mark)
 {
-    return emit_event(REC_MARK_OFF, mark, NULL);
+    return emit_event(REC_MARK_OFF, mark, nullptr);
 }
 
 int itt_mark_global(int mark, const char *parameter)
@@ -139,14 +139,13 @@ int itt_mark_global(int mark, const char *parameter)
 
 int itt_mark_global_off(int mark)
 {
-    return emit_event(REC_MARK_GLOBAL_OFF, mark, NULL);
+    return emit_event(REC_MARK_GLOBAL_OFF, mark, nullptr);
 }
 
-static void number_region(struct name *name, const void *unused)
+static void number_region(struct name *name, const void *)
 {
     enum { PT_REGIONS = 8 }; /* the last is shared by all that come too late */
     static unsigned char count;
-    (void)unused;
     name->handle[0] = count < PT_REGIONS - 1 ? count++ : count;
 }
 
@@ -155,7 +154,7 @@ unsigned char itt_pt_region_create(const char *name)
 {
     uint32_t called = intern_string(name);
     const unsigned char *region =
-        own_object((struct object_key){OBJECT_PT, .first = called}, number_region, NULL, NULL);
+        own_object((struct object_key){OBJECT_PT, .first = called}, number_region, nullptr, nullptr);
     EMIT(REC_PT_REGION, .name = called, .value = region ? *region : 0);
     return region ? *region : 0;
 }

@@ -13,7 +13,7 @@ static const char *to_utf8(struct printed *memory, const wchar_t *wide, int64_t 
     size_t units = !wide ? 0 : length > 0 ? wcsnlen(wide, (size_t)length) : wcslen(wide);
     char *text = print_scratch(memory, WIDE_ROOM * units + 1);
     if (!wide || !text)
-        return NULL;
+        return nullptr;
     text[wide_to_utf8(text, wide, units)] = 0;
     return text;
 }
@@ -26,8 +26,8 @@ static const char *to_utf8(struct printed *memory, const wchar_t *wide, int64_t 
 const char *keep_wide(const void *wide)
 {
     UTF8(text, wide, 0);
-    const struct name *kept = text ? names_add(NAME_TEXT, text_of(text), NULL, NULL) : NULL;
-    return kept ? kept->text.data : NULL;
+    const struct name *kept = text ? names_add(NAME_TEXT, text_of(text), nullptr, nullptr) : nullptr;
+    return kept ? kept->text.data : nullptr;
 }
 
 /* For calls whose one argument is a text. */

@@ -21,14 +21,14 @@ int ittprof_jit_notify(int event, const void *data)
     const struct jit_update *update = data;
     switch (data || event == JIT_SHUTDOWN ? event : 0) {
     case JIT_LOAD:
-        emit_method(REC_JIT_LOAD, method, ((const struct jit_load *)data)->source_file, NULL);
+        emit_method(REC_JIT_LOAD, method, ((const struct jit_load *)data)->source_file, nullptr);
         return 1;
     case JIT_LOAD_V2:
     case JIT_LOAD_V3:
         emit_method(REC_JIT_LOAD, method, load->source_file, load->module);
         return 1;
     case JIT_INLINE:
-        emit_method(REC_JIT_INLINE, method, load->source_file, NULL);
+        emit_method(REC_JIT_INLINE, method, load->source_file, nullptr);
         return 1;
     case JIT_UPDATE:
         EMIT(REC_JIT_UPDATE, .value = method->id, .address = (uintptr_t)method->address,

@@ -13,7 +13,7 @@ struct ittprof_metric {
     struct text unit;
 };
 
-_Static_assert(sizeof(struct ittprof_metric) <= NAME_HANDLE_SIZE, "a metric lives in a name's handle");
+static_assert(sizeof(struct ittprof_metric) <= NAME_HANDLE_SIZE, "a metric lives in a name's handle");
 
 /* The first answer stands, whatever the program does to its environment later. */
 int ittprof_active(void)
@@ -74,16 +74,16 @@ ittprof_metric *ittprof_define_metric(const char *name, const char *unit, ittpro
 {
     KEEP_ERRNO;
     if (!ittprof_active() || !name || !*name || strcmp(name, "cpu") == 0)
-        return NULL;
-    const struct name *lasting_unit = names_add(NAME_TEXT, text_of(unit), NULL, NULL);
+        return nullptr;
+    const struct name *lasting_unit = names_add(NAME_TEXT, text_of(unit), nullptr, nullptr);
     ittprof_metric wish = {metric_name(name), .is_real = kind == ITTPROF_REAL};
     if (!wish.name || !lasting_unit)
-        return NULL;
+        return nullptr;
     wish.unit = lasting_unit->text;
     ittprof_metric *metric =
-        own_object((struct object_key){OBJECT_METRIC, wish.name}, copy_metric, &wish, NULL);
+        own_object((struct object_key){OBJECT_METRIC, wish.name}, copy_metric, &wish, nullptr);
     if (!metric || metric->is_real != wish.is_real)
-        return NULL;
+        return nullptr;
     record_metric(metric);
     return metric;
 }
@@ -102,7 +102,7 @@ static void record_value(struct event *event, ittprof_metric *metric, ittprof_va
 static ittprof_nodes take_sample(struct event *event, ittprof_metric *metric, ittprof_value increment,
                                  const ittprof_options *options, const void *caller)
 {
-    ittprof_options given = {0};
+    ittprof_options given = {};
     if (options)
         memcpy(&given, options, MIN(options->size, sizeof given));
     uint32_t node = path_take_for_call(&(struct path_request){given.context, caller, given.skip, given.editor,

@@ -64,7 +64,7 @@ static const char *value_in(char *const *environment, const char *prefix)
     for (; environment && *environment; environment++)
         if (starts_with(*environment, prefix))
             return *environment + strlen(prefix);
-    return NULL;
+    return nullptr;
 }
 
 static const struct library_list *list_in(const char *variable)
@@ -72,7 +72,7 @@ static const struct library_list *list_in(const char *variable)
     for (const struct library_list *list = lists; list < lists + COUNT_OF(lists); list++)
         if (starts_with(variable, list->prefix))
             return list;
-    return NULL;
+    return nullptr;
 }
 
 static struct text next_library(const char **rest, const struct library_list *list)
@@ -169,6 +169,6 @@ char **children_spare(void *room, char *const *environment)
             *next++ = variable;
         *at++ = 0;
     }
-    *next = NULL;
+    *next = nullptr;
     return room;
 }

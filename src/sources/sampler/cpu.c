@@ -9,7 +9,7 @@
 #include "sources/sampler/sampler.h"
 
 /* Between two ticks of the slowest kernel. */
-#define LONGEST_TICK (10 * (uint64_t)MILLISECOND)
+constexpr uint64_t LONGEST_TICK = 10 * (uint64_t)MILLISECOND;
 /* A forked child that ends sooner is not worth a file, which costs about as much. */
 #define BRIEF_CHILD (MILLISECOND / 2)
 
@@ -35,7 +35,7 @@ static void copy_editing(struct name *name, const void *wish)
 void cpu_set_editor(ittprof_editor *editor, void *argument)
 {
     struct object_key key = {OBJECT_EDITOR, (uintptr_t)editor, (uintptr_t)argument};
-    STORE(editing, own_object(key, copy_editing, &(struct editing){editor, argument}, NULL), RELEASE);
+    STORE(editing, own_object(key, copy_editing, &(struct editing){editor, argument}, nullptr), RELEASE);
 }
 
 void sampler_problem(bool *said, const char *message, int error)
@@ -122,8 +122,8 @@ static bool is_time_to_introduce(uint32_t samples)
 static uint32_t take_path(struct sampled *self, const ucontext_t *context)
 {
     const struct editing *now = LOAD(editing, ACQUIRE);
-    return path_take_for_tick(self, &(struct path_request){context, .editor = now ? now->editor : NULL,
-                                                           .argument = now ? now->argument : NULL});
+    return path_take_for_tick(self, &(struct path_request){context, .editor = now ? now->editor : nullptr,
+                                                           .argument = now ? now->argument : nullptr});
 }
 
 static void record_sample(struct sampled *self, const ucontext_t *context, uint64_t ns)

@@ -49,7 +49,7 @@ bool shelf_stock(void **shelf, size_t size)
 {
     if (LOAD(*shelf, ACQUIRE))
         return true;
-    void *none = NULL, *fresh = pages_get(size);
+    void *none = nullptr, *fresh = pages_get(size);
     if (fresh && !__atomic_compare_exchange_n(shelf, &none, fresh, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
         pages_put(fresh, size);
     return fresh;
@@ -71,7 +71,7 @@ static uint32_t reserve(size_t count)
 /* A run of `head` and then `frames`, from the last to the first. */
 static uint32_t make_run(struct key head, const uintptr_t *frames, size_t count)
 {
-    struct owner owner = {0};
+    struct owner owner = {};
     uint32_t first = reserve(count + 1);
     if (!first)
         return 0;
@@ -109,7 +109,7 @@ static uint32_t child_of(struct key key, const uintptr_t *frames, size_t *count)
 
 uint32_t node_insert(uint32_t parent, const uintptr_t *frames, size_t count)
 {
-    struct owner owner = {0};
+    struct owner owner = {};
     while (parent && count--)
         parent =
             child_of((struct key){frames[count], parent, owner_of(&owner, frames[count])}, frames, &count);
@@ -118,7 +118,7 @@ uint32_t node_insert(uint32_t parent, const uintptr_t *frames, size_t count)
 
 uint32_t node_named(uint32_t parent, uint32_t name)
 {
-    return name ? child_of((struct key){name, parent, OWNER_NAME}, NULL, &(size_t){0}) : 0;
+    return name ? child_of((struct key){name, parent, OWNER_NAME}, nullptr, &(size_t){0}) : 0;
 }
 
 uint32_t node_beside(uint32_t id, uintptr_t address)
@@ -135,7 +135,7 @@ uint32_t node_of_function(uint32_t id)
         return function;
     struct key key = node_at(id)->key;
     key.address = unwind_function_start(key.address);
-    function = child_of(key, NULL, &(size_t){0});
+    function = child_of(key, nullptr, &(size_t){0});
     STORE(node_at(id)->known, known | function, RELEASE); /* passes the node on to whoever finds it */
     return function;
 }
@@ -153,7 +153,7 @@ static NOINLINE void record_run(uint32_t first, uint32_t last, uint32_t image)
     unsigned char data[RECORD_NODES * VARINT_ROOM], *at = data;
     struct key head = node_at(first)->key;
     struct event event = {REC_NODES, .value = first, .serial = head.parent};
-    struct owner owner = {0};
+    struct owner owner = {};
     uintptr_t before = 0;
     if (head.owner == OWNER_NAME)
         event.name = head.address;

@@ -11,7 +11,7 @@ enum { RED_ZONE = 128, UNWINDER_FRAMES = 512 /* the stack that a walk uses below
 static struct unwind_stack readable_stack(const struct sampled *self, uintptr_t pointer)
 {
     if (!self || pointer < self->stack.low + RED_ZONE || pointer >= self->stack.high)
-        return (struct unwind_stack){0};
+        return (struct unwind_stack){};
     return (struct unwind_stack){pointer - RED_ZONE, self->stack.high};
 }
 
@@ -117,7 +117,7 @@ uint32_t path_take_for_call(const struct path_request *request)
 uint32_t path_take_for_block(const void *caller)
 {
     const struct path_request request = {.caller = caller, .recurs = true};
-    uint32_t node = sampled_self ? path_take_for_call(&request) : path_take_for_tick(NULL, &request);
+    uint32_t node = sampled_self ? path_take_for_call(&request) : path_take_for_tick(nullptr, &request);
     node = node ? node : node_insert(NODE_PARTIAL, &(uintptr_t){(uintptr_t)caller - 1}, 1);
     return node ? node : NODE_UNSAMPLED;
 }

@@ -67,7 +67,7 @@ struct sampled {
     struct draft tick, drafts[CALL_LEVELS];
 };
 
-extern _Thread_local struct sampled *sampled_self __attribute__((tls_model("initial-exec")));
+extern thread_local struct sampled *sampled_self __attribute__((tls_model("initial-exec")));
 
 extern struct sampler {
     bool running;       /* CPU time, memory or both are being sampled */
@@ -118,7 +118,7 @@ void children_report(void);
 /* threads.c */
 
 /* Lies just below each `struct sampled`. It is roomy, since the program's handlers may run on it too. */
-#define SIGNAL_STACK_SIZE (256 * KIB)
+constexpr size_t SIGNAL_STACK_SIZE = 256 * KIB;
 
 /* The calling thread's state, which is made if need be. NULL without memory. */
 struct sampled *sampled_current(void);

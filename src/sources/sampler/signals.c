@@ -17,9 +17,9 @@
 int __sigaction(int signal, const struct sigaction *action, struct sigaction *old);
 
 #if defined(__x86_64__)
-#define SMALLEST_SIGNAL_STACK (8 * KIB)
+constexpr size_t SMALLEST_SIGNAL_STACK = 8 * KIB;
 #else
-#define SMALLEST_SIGNAL_STACK (16 * KIB)
+constexpr size_t SMALLEST_SIGNAL_STACK = 16 * KIB;
 #endif
 
 struct disposition {
@@ -81,7 +81,7 @@ static NOINLINE void call_theirs(siginfo_t *info, ucontext_t *context)
     for (int signal = 1; signal < NSIG; signal++)
         if (sigismember(&context->uc_sigmask, signal) == 1)
             sigaddset(&action.sa_mask, signal);
-    signals_mask(SIG_SETMASK, &action.sa_mask, NULL);
+    signals_mask(SIG_SETMASK, &action.sa_mask, nullptr);
     if (action.sa_flags & SA_SIGINFO)
         action.sa_sigaction(SAMPLE_SIGNAL, info, context);
     else
@@ -121,7 +121,7 @@ static void sample_elsewhere(void *delivery)
     bool disabled = signals_stack(&(stack_t){.ss_flags = SS_DISABLE}, &left) == 0;
     sample(delivery);
     if (disabled)
-        signals_stack(&left, NULL);
+        signals_stack(&left, nullptr);
 }
 
 /* A thread that sleeps in libc can be cancelled at any instruction. That must wait until the sample has given
@@ -139,15 +139,14 @@ static NOINLINE int sample_uncancelled(struct sampled *self, const siginfo_t *in
     return type;
 }
 
-static void handle(int signal, siginfo_t *info, void *argument)
+static void handle(int, siginfo_t *info, void *argument)
 {
-    (void)signal;
     ucontext_t *context = argument;
     struct sampled *self = sampled_self;
     bool is_ours = ticker_sent(info), is_sampled = self && self->tid && LOAD(sampler.running, RELAXED);
     int error = errno;
     if (is_ours && is_sampled)
-        pthread_setcanceltype(sample_uncancelled(self, info, context), NULL);
+        pthread_setcanceltype(sample_uncancelled(self, info, context), nullptr);
     /* If the mask to return to has the signal, sigsuspend or the like has let it in on purpose. */
     bool must_wait = !is_ours && self && self->blocks_signal && !LOAD(theirs, ACQUIRE)->takes_ours &&
                      sigismember(&context->uc_sigmask, SAMPLE_SIGNAL) == 0;
@@ -170,10 +169,10 @@ static int install(bool restarts, struct sigaction *old)
 bool signal_claim(void)
 {
     struct sigaction action;
-    if (__sigaction(SAMPLE_SIGNAL, NULL, &action) != 0)
+    if (__sigaction(SAMPLE_SIGNAL, nullptr, &action) != 0)
         return false;
     set_theirs(&action);
-    return install(!has_handler(&action) || action.sa_flags & SA_RESTART, NULL) == 0;
+    return install(!has_handler(&action) || action.sa_flags & SA_RESTART, nullptr) == 0;
 }
 
 /* False in the child of vfork, whose changes must not reach its parent's memory. */
@@ -223,7 +222,7 @@ int signal_set_action(action_function *next, int signal, const struct sigaction 
             previous = real;
     } else if (action) {
         set_theirs(action);
-        install(!has_handler(action) || action->sa_flags & SA_RESTART, NULL);
+        install(!has_handler(action) || action->sa_flags & SA_RESTART, nullptr);
     }
     if (old)
         *old = previous;
@@ -233,7 +232,7 @@ int signal_set_action(action_function *next, int signal, const struct sigaction 
 static bool is_really_blocked(void)
 {
     sigset_t mask;
-    return signals_mask(SIG_BLOCK, NULL, &mask) == 0 && sigismember(&mask, SAMPLE_SIGNAL) == 1;
+    return signals_mask(SIG_BLOCK, nullptr, &mask) == 0 && sigismember(&mask, SAMPLE_SIGNAL) == 1;
 }
 
 static void let_go(struct sampled *self)
@@ -279,7 +278,7 @@ int signal_set_stack(stack_function *next, const stack_t *stack, stack_t *old)
     if (!self || !self->tid)
         return next(stack, old);
     stack_t wish = stack ? *stack : (stack_t){0}, ours = our_stack(self);
-    if (next(stack ? &wish : NULL, &real) != 0)
+    if (next(stack ? &wish : nullptr, &real) != 0)
         return -1;
     if (old && real.ss_sp == ours.ss_sp) {
         *old = self->own_signal_stack;
@@ -289,7 +288,7 @@ int signal_set_stack(stack_function *next, const stack_t *stack, stack_t *old)
     }
     if (stack && (wish.ss_flags & SS_DISABLE || wish.ss_size < SMALLEST_SIGNAL_STACK)) {
         self->own_signal_stack = wish.ss_flags & SS_DISABLE ? (stack_t){0} : wish;
-        signals_stack(&ours, NULL);
+        signals_stack(&ours, nullptr);
     }
     return 0;
 }
@@ -298,20 +297,20 @@ void signal_admit(struct sampled *self)
 {
     stack_t stack, ours = our_stack(self);
     sigset_t set = only_ours();
-    if (signals_stack(NULL, &stack) == 0 && stack.ss_size < SMALLEST_SIGNAL_STACK) {
+    if (signals_stack(nullptr, &stack) == 0 && stack.ss_size < SMALLEST_SIGNAL_STACK) {
         self->own_signal_stack = stack.ss_size ? stack : (stack_t){0};
-        signals_stack(&ours, NULL);
+        signals_stack(&ours, nullptr);
     }
     self->holds_signal = false;
     if (is_really_blocked()) {
         self->blocks_signal = true;
-        signals_mask(SIG_UNBLOCK, &set, NULL);
+        signals_mask(SIG_UNBLOCK, &set, nullptr);
     }
 }
 
 void signal_dismiss(struct sampled *self)
 {
     stack_t stack;
-    if (self->tid && signals_stack(NULL, &stack) == 0 && stack.ss_sp == our_stack(self).ss_sp)
-        signals_stack(&(stack_t){.ss_flags = SS_DISABLE}, NULL);
+    if (self->tid && signals_stack(nullptr, &stack) == 0 && stack.ss_sp == our_stack(self).ss_sp)
+        signals_stack(&(stack_t){.ss_flags = SS_DISABLE}, nullptr);
 }

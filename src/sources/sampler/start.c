@@ -59,7 +59,7 @@ bool run_is_in_reach(const char *folder)
 static bool is_shut_out(void)
 {
     const char *filters = getenv("ITTPROF_SECCOMP_FILTERS");
-    if (filters && process_seccomp_filters() > strtoul(filters, NULL, 10))
+    if (filters && process_seccomp_filters() > strtoul(filters, nullptr, 10))
         return sampler.has_filter = true;
     const char *output = getenv("ITTPROF_OUTPUT");
     return output && getenv("ITTPROF_RUN") && !run_is_in_reach(output);
@@ -72,7 +72,7 @@ static const char *obstacle(void)
     if (__tsan_init || __msan_init)
         return "sampling is off in a program built with ThreadSanitizer or MemorySanitizer, which must "
                "see every signal first";
-    return signal_claim() ? NULL : "sampling is off: the system refused a signal handler";
+    return signal_claim() ? nullptr : "sampling is off: the system refused a signal handler";
 }
 
 static void choose_rate(void)
@@ -225,9 +225,8 @@ static void confine(const void *argument)
     sink_confine(confinement == CONFINED_TO_MAPPINGS);
 }
 
-static void at_exit(void *unused)
+static void at_exit(void *)
 {
-    (void)unused;
     stop();
 }
 
@@ -235,7 +234,7 @@ static void at_exit(void *unused)
 __attribute__((destructor(101))) static void unload(void)
 {
     if (LOAD(sampler.running, RELAXED))
-        __cxa_atexit(at_exit, NULL, NULL);
+        __cxa_atexit(at_exit, nullptr, nullptr);
 }
 
 static void unloading(void)
@@ -247,7 +246,7 @@ static void unloading(void)
 static struct launch *prepare(const pthread_attr_t *attributes, const void *caller)
 {
     sampler_start();
-    return LOAD(sampler.running, RELAXED) ? sampled_prepare(attributes, caller) : NULL;
+    return LOAD(sampler.running, RELAXED) ? sampled_prepare(attributes, caller) : nullptr;
 }
 
 const struct sampler_hooks ittprof_preload_hooks = {

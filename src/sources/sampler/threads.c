@@ -11,7 +11,7 @@
 /* NOLINTNEXTLINE(bugprone-reserved-identifier): the loader's name for the top of the first stack. */
 extern void *__libc_stack_end;
 
-_Thread_local struct sampled *sampled_self;
+thread_local struct sampled *sampled_self;
 
 /* These change under the guard. A fork may catch them at any store. */
 static struct sampled *all, *spares;
@@ -55,9 +55,9 @@ static void end(void *argument)
     }
     signal_dismiss(self);
     STORE(self->tid, 0, RELAXED);
-    sampled_self = NULL;
+    sampled_self = nullptr;
     release(self);
-    signals_mask(SIG_SETMASK, &mask, NULL);
+    signals_mask(SIG_SETMASK, &mask, nullptr);
     errno = error;
 }
 
@@ -65,7 +65,7 @@ static struct sampled *acquire(void)
 {
     struct guard guard;
     if (!guard_enter(&guard))
-        return NULL;
+        return nullptr;
     has_end_key = has_end_key || pthread_key_create(&end_key, end) == 0;
     struct sampled *thread = spares;
     char *pages;
@@ -91,7 +91,7 @@ static void adopt(struct sampled *self)
 /* The kernel maps nothing else this close to the first stack. */
 static struct unwind_stack first_stack(void)
 {
-    struct rlimit limit = {0};
+    struct rlimit limit = {};
     getrlimit(RLIMIT_STACK, &limit);
     uintptr_t high = round_up((uintptr_t)__libc_stack_end, page_size());
     return (struct unwind_stack){high - MIN(limit.rlim_cur, 64 * MIB), high};
@@ -160,7 +160,7 @@ void sampled_begin_first(uint64_t counted)
     for (struct sampled *thread = all; thread; thread = thread->next)
         if (thread->tid) { /* one of the parent's */
             thread->tid = 0;
-            thread->ticker = (struct ticker){0};
+            thread->ticker = (struct ticker){};
         }
     if (!self)
         return;
@@ -173,7 +173,7 @@ void sampled_begin_first(uint64_t counted)
 static void learn_stack(struct sampled *thread, const pthread_attr_t *attributes)
 {
     pthread_attr_t defaults;
-    void *low = NULL;
+    void *low = nullptr;
     size_t size = 0;
     pthread_attr_init(&defaults);
     pthread_attr_getstacksize(attributes ? attributes : &defaults, &thread->stack_size);
@@ -194,7 +194,7 @@ struct launch *sampled_prepare(const pthread_attr_t *attributes, const void *cal
         thread->blocks_signal = sampled_self && sampled_self->blocks_signal;
     }
     errno = error;
-    return thread ? &thread->launch : NULL;
+    return thread ? &thread->launch : nullptr;
 }
 
 void sampled_abandon(struct launch *launch)

@@ -12,7 +12,7 @@ static uint32_t domain;
 static const ittprof_tracepoint *hand_out(const ittprof_tracepoint *tracepoint)
 {
     const struct itt_domain *own =
-        tracepoint && !LOAD(domain, ACQUIRE) ? own_domain(TEXT("tracepoint")) : NULL;
+        tracepoint && !LOAD(domain, ACQUIRE) ? own_domain(TEXT("tracepoint")) : nullptr;
     if (own && own->id > 0)
         STORE(domain, (uint32_t)own->id, RELEASE); /* whoever uses the id finds its name in the recording */
     return tracepoint;
@@ -21,17 +21,17 @@ static const ittprof_tracepoint *hand_out(const ittprof_tracepoint *tracepoint)
 const ittprof_tracepoint *ittprof_make_tracepoint(const ittprof_site *site)
 {
     if (!ittprof_active() || !site)
-        return NULL;
+        return nullptr;
     int error = errno;
     struct site_key key =
         site_key_of(site->name, site->back_trace, site->file, site->line, site->column, site->address);
     errno = error;
-    return site_key_is_empty(&key) ? NULL : hand_out(tracepoint_of(&key));
+    return site_key_is_empty(&key) ? nullptr : hand_out(tracepoint_of(&key));
 }
 
 const ittprof_tracepoint *ittprof_find_tracepoint(uint64_t id)
 {
-    return ittprof_active() ? hand_out(tracepoint_find(id)) : NULL;
+    return ittprof_active() ? hand_out(tracepoint_find(id)) : nullptr;
 }
 
 uint64_t ittprof_tracepoint_id(const ittprof_tracepoint *tracepoint)
@@ -41,8 +41,9 @@ uint64_t ittprof_tracepoint_id(const ittprof_tracepoint *tracepoint)
 
 ittprof_site ittprof_tracepoint_site(const ittprof_tracepoint *tracepoint)
 {
-    const struct site_key *key = tracepoint ? tracepoint->key : &(struct site_key){0};
-    return (ittprof_site){key->name.data, key->file.data, key->line, key->column, NULL, key->back_trace.data};
+    const struct site_key *key = tracepoint ? tracepoint->key : &(struct site_key){};
+    return (ittprof_site){key->name.data, key->file.data, key->line,
+                          key->column,    nullptr,        key->back_trace.data};
 }
 
 static NOINLINE void emit_in_full(enum record_type type, uint32_t in, uint32_t name)

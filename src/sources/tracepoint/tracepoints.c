@@ -8,8 +8,7 @@
 #include "recorder/print.h"
 #include "site/index.h"
 
-_Static_assert(sizeof(struct ittprof_tracepoint) <= NAME_HANDLE_SIZE,
-               "a tracepoint lives in a name's handle");
+static_assert(sizeof(struct ittprof_tracepoint) <= NAME_HANDLE_SIZE, "a tracepoint lives in a name's handle");
 
 /* Added to under the guard. */
 static struct site_index tracepoints = {.get_pages = pages_get, .drop_pages = pages_drop};
@@ -34,11 +33,11 @@ struct name *define_by_record(const struct event *definition)
 {
     struct printed scratch;
     char *record = print_scratch(&scratch, RECORD_ROOM + definition->data.length + definition->more.length);
-    struct name *name = NULL;
+    struct name *name = nullptr;
     if (record) {
         size_t size = record_put_general((unsigned char *)record, definition, 0, false);
         memset(record + size, 0, RECORD_SLACK);
-        name = names_add_guarded(NAME_RECORD, (struct text){record, size + RECORD_SLACK}, NULL, NULL);
+        name = names_add_guarded(NAME_RECORD, (struct text){record, size + RECORD_SLACK}, nullptr, nullptr);
     }
     print_finish(&scratch);
     return name;
@@ -50,7 +49,7 @@ static const struct site_key *lasting_key(const struct site_key *key)
     size_t size = key->file.length + key->name.length + key->back_trace.length + key->module.length + TEXTS;
     struct site_key *copy = memory_forever(sizeof *copy + size);
     if (!copy)
-        return NULL;
+        return nullptr;
     *copy = *key;
     struct text *texts[TEXTS] = {&copy->file, &copy->name, &copy->back_trace, &copy->module};
     char *at = (char *)(copy + 1);
@@ -71,12 +70,12 @@ static const struct ittprof_tracepoint *add(const struct site_key *key, uint64_t
     struct name *name =
         kept ? define_by_record(&(struct event){REC_TRACEPOINT, .data = shown, .more = file, .serial = id,
                                                 .address = key->line, .size = key->column})
-             : NULL;
+             : nullptr;
     if (!name)
-        return NULL;
+        return nullptr;
     struct ittprof_tracepoint *tracepoint = (struct ittprof_tracepoint *)name->handle;
     *tracepoint = (struct ittprof_tracepoint){name->id, id, kept};
-    return index_add(&tracepoints, id, tracepoint) ? tracepoint : NULL;
+    return index_add(&tracepoints, id, tracepoint) ? tracepoint : nullptr;
 }
 
 const struct ittprof_tracepoint *tracepoint_of(const struct site_key *key)

@@ -30,7 +30,7 @@ static const struct total *change(const struct allocation *given, bool allocated
     struct total *total = map_get(&totals, &given->key.domain);
     struct allocation *known = allocated ? map_get(&allocations, given) : map_find(&allocations, given);
     if (!total || !known)
-        return NULL;
+        return nullptr;
     total->bytes += (allocated ? given->size : 0) - known->size;
     known->size = given->size;
     if (!allocated)
@@ -41,7 +41,7 @@ static const struct total *change(const struct allocation *given, bool allocated
 /* SYCL describes a buffer's memory in the user data, and USM in the metadata of an event. */
 void allocations_take(const struct listener *listener, const struct notification *notification)
 {
-    const struct xpti_allocation *data = notification->event ? NULL : notification->user_data;
+    const struct xpti_allocation *data = notification->event ? nullptr : notification->user_data;
     uint32_t domain = notification->stream->domain, name = intern_string("allocated bytes");
     struct allocation given = {{domain, 0, items_number(listener, "memory_ptr")},
                                items_number(listener, "memory_size")};

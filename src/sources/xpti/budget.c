@@ -13,7 +13,7 @@
 #include "sources/tracepoint/tracepoints.h"
 #include "sources/xpti/xpti.h"
 
-#define DEFAULT_BUDGET (512 * MIB)
+constexpr size_t DEFAULT_BUDGET = 512 * MIB;
 
 /* What Intel's dispatcher keeps for each of these. */
 enum { EVENT_BYTES = 400, SITE_BYTES = 700, ITEM_BYTES = 48, OBJECT_BYTES = 768 };
@@ -68,7 +68,7 @@ static void release_call_event(struct listener *listener, const struct notificat
     if (notification->type == XPTI_FUNCTION_WITH_ARGS_BEGIN && listener->call_event != notification->event) {
         if (listener->call_event && listener->call_generation == generation)
             dispatcher.release_event((struct xpti_event *)listener->call_event);
-        listener->call_event = NULL;
+        listener->call_event = nullptr;
     } else if (notification->type == XPTI_FUNCTION_WITH_ARGS_END) {
         listener->call_event = notification->event;
         listener->call_generation = generation;
@@ -117,13 +117,13 @@ static COLD void stop(void)
     kernels_finish();
     if (LOAD(strings_are_spent, RELAXED))
         xpti_problem(
-            NULL,
+            nullptr,
             "XPTI tracing stopped early, at %d strings, because Intel's dispatcher is not safe with more on "
             "several threads. Use --xpti builtin",
             STRING_BUDGET);
     else
         xpti_problem(
-            NULL,
+            nullptr,
             "XPTI tracing stopped early, at its budget of %.4g MiB, because the runtime keeps memory for "
             "each traced submission. Raise --xpti-budget%s",
             (double)budget / (double)MIB,

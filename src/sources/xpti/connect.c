@@ -39,12 +39,11 @@ static NOINLINE void take(uint16_t type, unsigned stream, const struct xpti_even
     SIXTEEN(X, 0xc) SIXTEEN(X, 0xd) SIXTEEN(X, 0xe) SIXTEEN(X, 0xf)
 /* clang-format on */
 
-#define DEFINE_CALLBACK(stream)                                                                       \
-    static void callback_##stream(uint16_t type, struct xpti_event *parent, struct xpti_event *event, \
-                                  uint64_t instance, const void *user_data)                           \
-    {                                                                                                 \
-        (void)parent;                                                                                 \
-        take(type, stream, event, instance, user_data);                                               \
+#define DEFINE_CALLBACK(stream)                                                                 \
+    static void callback_##stream(uint16_t type, struct xpti_event *, struct xpti_event *event, \
+                                  uint64_t instance, const void *user_data)                     \
+    {                                                                                           \
+        take(type, stream, event, instance, user_data);                                         \
     }
 EVERY_STREAM(DEFINE_CALLBACK)
 
@@ -57,7 +56,7 @@ static xpti_callback *callback_of(uint8_t stream)
     switch (stream) {
         EVERY_STREAM(CHOOSE_CALLBACK)
     }
-    return NULL;
+    return nullptr;
 }
 
 void xpti_problem(bool *said, const char *format, ...)
@@ -76,12 +75,12 @@ void xpti_problem(bool *said, const char *format, ...)
 const char *xpti_resolve(const void *address, const struct wanted_symbol *symbols, size_t count)
 {
     struct module module;
-    const char *missing = NULL;
+    const char *missing = nullptr;
     void *handle = module_find(address, &module)
-                       ? dlopen(*module.path ? module.path : NULL, RTLD_LAZY | RTLD_NOLOAD)
-                       : NULL;
+                       ? dlopen(*module.path ? module.path : nullptr, RTLD_LAZY | RTLD_NOLOAD)
+                       : nullptr;
     for (size_t i = 0; i < count; i++) {
-        void *found = handle ? dlsym(handle, symbols[i].name) : NULL;
+        void *found = handle ? dlsym(handle, symbols[i].name) : nullptr;
         if (memcmp(symbols[i].place, &found, sizeof found) != 0) /* other threads may be calling it */
             memcpy(symbols[i].place, &found, sizeof found);
         if (!found && !missing)
@@ -162,12 +161,12 @@ static void subscribe(const char *name, unsigned major, unsigned minor)
 {
     struct text text = text_of(name);
     bool of_runtime = globs_choose("sycl,sycl.*,ur,ur.*", text);
-    const struct itt_domain *domain = is_wanted(text, of_runtime) ? own_domain(text) : NULL;
+    const struct itt_domain *domain = is_wanted(text, of_runtime) ? own_domain(text) : nullptr;
     bool of_ur = text_equal(text, TEXT("ur.call"));
     if (!domain || (domain->id == DOMAIN_OFF && !of_ur))
         return;
     if (text_equal(text, TEXT("sycl.pi")))
-        xpti_problem(NULL, "kernels were not timed: that needs the SYCL runtime of oneAPI 2025 or later");
+        xpti_problem(nullptr, "kernels were not timed: that needs the SYCL runtime of oneAPI 2025 or later");
     uint8_t number = dispatcher.register_stream(name);
     struct xpti_stream *stream = &streams[number];
     if (stream->handle != domain) { /* SYCL announces a stream again while it is in use */
@@ -184,9 +183,8 @@ static void subscribe(const char *name, unsigned major, unsigned minor)
     for_each_type(stream, dispatcher.register_callback);
 }
 
-void xptiTraceInit(unsigned major, unsigned minor, const char *version, const char *stream)
+void xptiTraceInit(unsigned major, unsigned minor, const char *, const char *stream)
 {
-    (void)version;
     int error = errno;
     guest_load();
     /* Finding takes the loader's lock, which a constructor that announces a stream holds as it waits for
@@ -203,9 +201,8 @@ void xptiTraceInit(unsigned major, unsigned minor, const char *version, const ch
 }
 
 /* Each event is in the recording already. A dispatcher that starts over will give its ids out again. */
-void xptiTraceFinish(const char *stream)
+void xptiTraceFinish(const char *)
 {
-    (void)stream;
     __atomic_fetch_add(&dispatcher.generation, 1, __ATOMIC_RELAXED);
 }
 

@@ -112,7 +112,7 @@ static bool copy_moving_object(char *to, int32_t id, struct xpti_object object)
 static NOINLINE struct item look_up(uint32_t key_id, int32_t value_id)
 {
     struct text key = text_of(dispatcher.lookup_string(key_id));
-    struct item item = {0};
+    struct item item = {};
     struct printed scratch;
     budget_count_object(value_id);
     if (!key.length || value_id < 0 ||
@@ -152,18 +152,18 @@ void items_gather(struct listener *listener, const struct xpti_event *event)
         memset(listener->known, 0, sizeof listener->known);
     }
     size_t left = ITEM_LIMIT;
-    for (const struct xpti_metadata_item *each = event ? event->metadata.first : NULL; each && left--;
+    for (const struct xpti_metadata_item *each = event ? event->metadata.first : nullptr; each && left--;
          each = each->next)
         add(listener, recall(listener, each->key, each->value));
 }
 
 static const struct item *find(const struct listener *listener, const char *key)
 {
-    const struct name *name = listener->item_count ? names_find(NAME_STRING, text_of(key)) : NULL;
+    const struct name *name = listener->item_count ? names_find(NAME_STRING, text_of(key)) : nullptr;
     for (uint32_t i = 0; name && i < listener->item_count; i++)
         if (listener->items[i].key == name->id)
             return &listener->items[i];
-    return NULL;
+    return nullptr;
 }
 
 uint64_t items_number(const struct listener *listener, const char *key)
@@ -175,7 +175,7 @@ uint64_t items_number(const struct listener *listener, const char *key)
 struct text items_text(const struct listener *listener, const char *key)
 {
     const struct item *item = find(listener, key);
-    const struct name *value = item && item->type == VALUE_TEXT ? names_string(item->value) : NULL;
+    const struct name *value = item && item->type == VALUE_TEXT ? names_string(item->value) : nullptr;
     return value ? value->text : TEXT("");
 }
 

@@ -52,9 +52,8 @@ static bool is_owner(void)
     return owner && owner == LOAD(*image_number, RELAXED);
 }
 
-static void set_up_queue(struct name *name, const void *unused)
+static void set_up_queue(struct name *name, const void *)
 {
-    (void)unused;
     *(struct queue **)name->handle = memory_forever(sizeof(struct queue));
 }
 
@@ -63,8 +62,8 @@ static struct queue *queue_of(void *handle, bool is_new)
     const void *key[] = {&busy_queues, handle};
     struct text text = {(const char *)key, sizeof key};
     const struct name *name =
-        is_new ? names_add(NAME_OBJECT, text, set_up_queue, NULL) : names_find(NAME_OBJECT, text);
-    return name ? *(struct queue *const *)name->handle : NULL;
+        is_new ? names_add(NAME_OBJECT, text, set_up_queue, nullptr) : names_find(NAME_OBJECT, text);
+    return name ? *(struct queue *const *)name->handle : nullptr;
 }
 
 static PRINTF(2) void name_queue(struct queue *queue, const char *format, ...)
@@ -86,7 +85,7 @@ void kernels_name_queue(struct listener *listener)
     struct text device = items_text(listener, "sycl_device_name");
     if (listener->new_queue && number && device.length)
         name_queue(listener->new_queue, "queue %lu on %s", number, device.data);
-    listener->new_queue = NULL;
+    listener->new_queue = nullptr;
 }
 
 /* The caller's own properties stay as they were. A queue that discards events cannot profile. */
@@ -117,12 +116,12 @@ static void take_queue(struct listener *listener, const struct xpti_function_cal
     queue->track = 0;
     if (is_timed)
         name_queue(queue, "device queue %u", __atomic_add_fetch(&queue_count, 1, __ATOMIC_RELAXED));
-    listener->new_queue = is_timed ? queue : NULL;
+    listener->new_queue = is_timed ? queue : nullptr;
 }
 
 static bool read_time(void *event, int which, uint64_t *time)
 {
-    return ur.profiling_info(event, which, sizeof *time, time, NULL) == UR_SUCCESS;
+    return ur.profiling_info(event, which, sizeof *time, time, nullptr) == UR_SUCCESS;
 }
 
 /* What to add to the device's times. A device that cannot tell the time has stamped the launch's call. */
@@ -136,7 +135,7 @@ static uint64_t clock_offset(const struct launch *launch, uint64_t now)
         queue->clock_offset = 0;
         for (uint64_t tries = 0, best = UINT64_MAX; tries < CLOCK_TRIES && best > CLOCK_DOUBT; tries++) {
             uint64_t before = clock_monotonic();
-            if (ur.timestamps(launch->device, &time, NULL) != UR_SUCCESS)
+            if (ur.timestamps(launch->device, &time, nullptr) != UR_SUCCESS)
                 break;
             uint64_t doubt = clock_monotonic() - before;
             if (doubt < best)
@@ -171,7 +170,8 @@ static bool settle(const struct launch *launch, bool last)
 {
     static bool said_running, said_failed;
     int status = UR_COMPLETE;
-    bool is_known = ur.event_info(launch->event, UR_EVENT_STATUS, sizeof status, &status, NULL) == UR_SUCCESS;
+    bool is_known =
+        ur.event_info(launch->event, UR_EVENT_STATUS, sizeof status, &status, nullptr) == UR_SUCCESS;
     bool is_running = is_known && status > UR_COMPLETE && status <= UR_LAST_UNFINISHED;
     if (is_running && !last)
         return false;
@@ -193,7 +193,7 @@ static void sort_fresh_launches(void)
 {
     pthread_mutex_lock(&lock);
     struct list taken = fresh;
-    fresh = (struct list){0};
+    fresh = (struct list){};
     pthread_mutex_unlock(&lock);
     LIST_EACH (link, &taken) {
         struct queue *queue = launch_at(link)->queue;
@@ -206,7 +206,7 @@ static void sort_fresh_launches(void)
 /* Needs `collecting`. Those of `ending`, a context, or with `last` all, are let go even if they still run. */
 static void collect(const void *ending, bool last)
 {
-    struct list done = {0};
+    struct list done = {};
     sort_fresh_launches();
     LIST_EACH (busy, &busy_queues) {
         struct queue *queue = CONTAINER_OF(busy, struct queue, link);
@@ -236,7 +236,7 @@ static void collect_in_turn(const void *ending, bool last)
 
 void kernels_finish(void)
 {
-    collect_in_turn(NULL, true);
+    collect_in_turn(nullptr, true);
 }
 
 /* Needs `lock`. */
@@ -249,7 +249,7 @@ static struct launch *spare_launch(void)
         for (size_t i = 0; more && i < LAUNCHES_PER_LOOK; i++)
             list_append(&spare, &more[i].link);
     }
-    struct launch *launch = spare.last ? launch_at(spare.last) : NULL;
+    struct launch *launch = spare.last ? launch_at(spare.last) : nullptr;
     if (launch)
         list_remove(&spare, &launch->link);
     return launch;
@@ -270,7 +270,7 @@ static void keep(const struct launch *model)
         ur.release(model->event);
         emit_tally(TALLY_LOST);
     } else if (is_due && pthread_mutex_trylock(&collecting) == 0) {
-        collect(NULL, false);
+        collect(nullptr, false);
         pthread_mutex_unlock(&collecting);
     }
 }
@@ -291,7 +291,7 @@ static void prepare_launch(struct listener *listener, const struct notification 
                             "native handle or before a fork");
         return;
     }
-    listener->own_event = NULL;
+    listener->own_event = nullptr;
     *event = *event ? *event : &listener->own_event;
     listener->call_began = clock_monotonic();
 }
@@ -340,7 +340,7 @@ void kernels_after_call(struct listener *listener, const struct notification *no
     struct ur_function function = ur_function_of(call);
     bool succeeded = call->ret_data && *(const int *)call->ret_data == UR_SUCCESS;
     if (function.role == UR_WAITS)
-        collect_in_turn(NULL, false);
+        collect_in_turn(nullptr, false);
     else if (function.role == UR_MAKES_QUEUE && succeeded)
         take_queue(listener, call, function);
     else if (function.role == UR_ENQUEUES && succeeded && listener->call_began)

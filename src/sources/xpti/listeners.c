@@ -25,7 +25,7 @@ static void retire(void *listener)
 static void forget_other_threads(void)
 {
     struct listener *listener = pthread_getspecific(own);
-    listeners = (struct list){0};
+    listeners = (struct list){};
     if (listener)
         list_append(&listeners, &listener->link);
     count = listeners.count;
@@ -33,7 +33,7 @@ static void forget_other_threads(void)
 
 static void make_key(void)
 {
-    if (pthread_key_create(&own, retire) == 0 && pthread_atfork(NULL, NULL, forget_other_threads) == 0)
+    if (pthread_key_create(&own, retire) == 0 && pthread_atfork(nullptr, nullptr, forget_other_threads) == 0)
         STORE(has_key, true, RELEASE); /* publishes the key */
 }
 
@@ -42,7 +42,7 @@ static NOINLINE struct listener *listener_new(void)
     struct guard guard;
     pthread_once(&once, make_key);
     if (!has_key || !guard_enter(&guard))
-        return NULL;
+        return nullptr;
     struct listener *listener = pages_get(sizeof *listener);
     if (listener) {
         list_append(&listeners, &listener->link);
@@ -52,12 +52,12 @@ static NOINLINE struct listener *listener_new(void)
     if (!listener || pthread_setspecific(own, listener) == 0)
         return listener;
     retire(listener);
-    return NULL;
+    return nullptr;
 }
 
 struct listener *listener_current(void)
 {
-    struct listener *listener = likely(LOAD(has_key, ACQUIRE)) ? pthread_getspecific(own) : NULL;
+    struct listener *listener = likely(LOAD(has_key, ACQUIRE)) ? pthread_getspecific(own) : nullptr;
     return likely(listener) ? listener : listener_new();
 }
 

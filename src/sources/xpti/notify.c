@@ -57,7 +57,7 @@ static struct text type_name(uint16_t type)
 static struct text without_number(struct text name)
 {
     const char *last = name.length ? name.data + name.length - 1 : "";
-    const char *bracket = *last == ']' ? memrchr(name.data, '[', name.length) : NULL;
+    const char *bracket = *last == ']' ? memrchr(name.data, '[', name.length) : nullptr;
     if (bracket && bracket[1] >= '0' && bracket[1] <= '9' &&
         bracket + 1 + strspn(bracket + 1, "0123456789abcdefx") == last)
         name.length = (size_t)(bracket - name.data);
@@ -70,7 +70,7 @@ static struct text runtime_name(const struct listener *listener, const struct no
 {
     const struct xpti_event *event = notification->event;
     bool is_usm = event && event->event_type != XPTI_EVENT_GRAPH;
-    struct text name = {0};
+    struct text name = {};
     switch (notification->type) {
     case XPTI_NODE_CREATE:
     case XPTI_TASK_BEGIN:
@@ -79,7 +79,7 @@ static struct text runtime_name(const struct listener *listener, const struct no
     case XPTI_WAIT_BEGIN:
     case XPTI_MEM_ALLOC_BEGIN:
     case XPTI_MEM_RELEASE_BEGIN:
-        name = text_of(event ? notification->user_data : NULL);
+        name = text_of(event ? notification->user_data : nullptr);
         return name.length ? name : type_name(notification->type);
     default:
         return type_name(notification->type);
@@ -88,11 +88,11 @@ static struct text runtime_name(const struct listener *listener, const struct no
 
 static uint32_t site_name(const struct listener *listener, const struct notification *notification)
 {
-    const struct xpti_payload *payload = notification->event ? notification->event->payload : NULL;
-    struct site_key key = {0};
+    const struct xpti_payload *payload = notification->event ? notification->event->payload : nullptr;
+    struct site_key key = {};
     if (payload && notification->stream->of_runtime) /* its addresses are of objects, not of code */
-        key = site_key_of(payload->name, NULL, payload->source_file, payload->line_no, payload->column_no,
-                          NULL);
+        key = site_key_of(payload->name, nullptr, payload->source_file, payload->line_no, payload->column_no,
+                          nullptr);
     else if (payload)
         key = site_key_of_payload(payload);
     if (notification->stream->of_runtime)
@@ -142,14 +142,14 @@ static void take_end(struct listener *listener, const struct notification *notif
 
 static struct signalled *signalled_for(uint64_t handle)
 {
-    return &signalled[handle / _Alignof(max_align_t) % COUNT_OF(signalled)]; /* handles come from malloc */
+    return &signalled[handle / alignof(max_align_t) % COUNT_OF(signalled)]; /* handles come from malloc */
 }
 
 /* SYCL stands a node named virtual_node[HANDLE] in for a task that went past its scheduler. */
 static struct id task_behind(const struct xpti_event *node)
 {
-    const char *bracket = node->payload && node->payload->name ? strchr(node->payload->name, '[') : NULL;
-    uint64_t handle = bracket ? strtoull(bracket + 1, NULL, 16) : 0;
+    const char *bracket = node->payload && node->payload->name ? strchr(node->payload->name, '[') : nullptr;
+    uint64_t handle = bracket ? strtoull(bracket + 1, nullptr, 16) : 0;
     const struct signalled *latest = signalled_for(handle);
     uint64_t task = LOAD(latest->task, RELAXED);
     return task_id(handle && (LOAD(latest->check, RELAXED) ^ task) == handle ? task : 0);
@@ -181,7 +181,7 @@ static void describe_runtime_marker(struct listener *listener, const struct noti
     uint16_t type = notification->type;
     const void *data = notification->user_data;
     struct id id = marker->id;
-    marker->id = (struct id){0};
+    marker->id = (struct id){};
     if (type == XPTI_NODE_CREATE && notification->event) {
         EMIT(REC_XPTI_FRESH_ID, .domain = marker->domain, .id = id);
         items_add_text(listener, "node_kind", data);

@@ -49,7 +49,7 @@ static struct open_scope *innermost(struct listener *listener)
 {
     while (listener->depth && unlikely(overlaps(listener->scopes[listener->depth - 1].stream)))
         STORE(listener->depth, listener->depth - 1, RELAXED);
-    return listener->depth ? &listener->scopes[listener->depth - 1] : NULL;
+    return listener->depth ? &listener->scopes[listener->depth - 1] : nullptr;
 }
 
 void scope_begin(struct listener *listener, const struct notification *notification, enum record_type record,
@@ -127,5 +127,5 @@ const struct open_scope *scope_of_task(const struct listener *listener)
     for (uint32_t place = listener->depth; place--;)
         if (listener->scopes[place].type == XPTI_TASK_BEGIN && listener->scopes[place].stream->of_runtime)
             return &listener->scopes[place];
-    return NULL;
+    return nullptr;
 }

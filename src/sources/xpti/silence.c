@@ -14,9 +14,8 @@ struct loaded {
     bool has_dispatcher;
 };
 
-static int take_module(struct dl_phdr_info *module, size_t size, void *context)
+static int take_module(struct dl_phdr_info *module, size_t, void *context)
 {
-    (void)size;
     struct loaded *loaded = context;
     struct text path = text_of(module->dlpi_name);
     if (globs_choose("*/libsycl.so*,*/libsycl-preview.so*", path))
@@ -53,13 +52,13 @@ static void explain(const struct loaded *loaded)
     } else if (dispatcher.register_stream && getenv("ITTPROF_DOMAINS")) {
         why = "--domains leaves its streams out, or the program did not use it";
     }
-    xpti_problem(NULL, "a SYCL runtime was loaded and sent nothing, because %s%s", subject, why);
+    xpti_problem(nullptr, "a SYCL runtime was loaded and sent nothing, because %s%s", subject, why);
 }
 
 /* Only in the first image: in a forked child, the loader's lock may be held by a thread that is not there. */
 __attribute__((destructor)) static void unload(void)
 {
-    struct loaded loaded = {0};
+    struct loaded loaded = {};
     if (LOAD(xpti_was_heard, RELAXED) || !image_has_started() || LOAD(*image_number, RELAXED) != 1)
         return;
     int error = errno;

@@ -65,7 +65,7 @@ static void take_argument(struct ur_function *function, const struct xpti_functi
     for (enum ur_argument each = 0; each < UR_ARGUMENTS; each++) {
         size_t length = strlen(starts[each]);
         if (strncmp(text, starts[each], length) == 0 &&
-            strtoull(text + length, NULL, 16) == (uintptr_t) * ((void ***)call->args_data)[place - 1])
+            strtoull(text + length, nullptr, 16) == (uintptr_t)*((void ***)call->args_data)[place - 1])
             function->places[each] = place;
     }
 }
@@ -75,7 +75,7 @@ static void find_places(struct ur_function *function, const struct xpti_function
 {
     struct printed scratch;
     size_t size = 0;
-    ur.print(call->function_id, call->args_data, NULL, 0, &size);
+    ur.print(call->function_id, call->args_data, nullptr, 0, &size);
     char *text = print_scratch(&scratch, size + 1);
     if (text && ur.print(call->function_id, call->args_data, text, size + 1, &size) == UR_SUCCESS) {
         int depth = 0;

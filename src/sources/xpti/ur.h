@@ -42,7 +42,7 @@ enum ur_role {
 enum ur_argument { UR_QUEUE, UR_EVENT, UR_CONTEXT, UR_DEVICE, UR_PROPERTIES, UR_NEW_QUEUE, UR_ARGUMENTS };
 
 struct ur_function {
-    _Alignas(8) uint8_t role;
+    alignas(8) uint8_t role;
     uint8_t places[UR_ARGUMENTS]; /* counted from 1, and 0 for one that it lacks */
 };
 

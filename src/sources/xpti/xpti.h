@@ -67,7 +67,7 @@ struct listener {
 /* A task has the id that edges know its event by. */
 static inline struct id task_id(uint64_t event)
 {
-    return event ? (struct id){event, 0, XPTI_ID_TAG} : (struct id){0};
+    return event ? (struct id){event, 0, XPTI_ID_TAG} : (struct id){};
 }
 
 /* connect.c */

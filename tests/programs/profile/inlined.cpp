@@ -14,8 +14,7 @@ template <typename T> struct Grid {
 
 NOINLINE void solve(double seconds)
 {
-    auto step = [seconds]() __attribute__((always_inline))
-    {
+    auto step = [seconds]() __attribute__((always_inline)) {
         Grid<double>().relax(seconds); /* the calling line */
     };
     step();

@@ -15,7 +15,7 @@ static unsigned number_of(const char *name)
 {
 #define CALL(call)        \
     {                     \
-#call, SYS_##call \
+        #call, SYS_##call \
     }
     static const struct {
         const char *name;
