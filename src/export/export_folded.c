@@ -24,11 +24,11 @@ static void write_weight(struct output *output, long double weight, bool real)
 {
     enum { DIGITS = 15, MOST_DECIMALS = 340 };
     int decimals = real ? DIGITS : 0;
-    for (long double size = __builtin_fabsl(weight); decimals && size >= 1; size /= 10)
-        decimals--;
-    for (long double size = __builtin_fabsl(weight); real && size < 0.1L && decimals < MOST_DECIMALS;
-         size *= 10)
-        decimals++;
+    long double size = __builtin_fabsl(weight);
+    for (; decimals && size >= 1; decimals--)
+        size /= 10;
+    for (; real && size < 0.1L && decimals < MOST_DECIMALS; decimals++)
+        size *= 10;
     char *digits = format_string("%.*Lf", decimals, weight), *end = digits + strlen(digits);
     while (decimals && end[-1] == '0')
         end--;

@@ -10,4 +10,5 @@ endif()
 
 add_executable(ittprof-mpi main.c)
 target_link_libraries(ittprof-mpi PRIVATE ip_cli MPI::MPI_C)
+set_target_properties(ittprof-mpi PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON BUILD_WITH_INSTALL_RPATH ON)
 install(TARGETS ittprof-mpi DESTINATION bin COMPONENT mpi)

@@ -7,7 +7,7 @@
 
 static struct {
 #define X(name) typeof (&(name))(name);
-    WRAPPED(X)
+    WRAPPED(X) /* NOLINT(bugprone-reserved-identifier): glibc's names */
 #undef X
 } hidden;
 

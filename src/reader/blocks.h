@@ -85,7 +85,7 @@ struct heap_cursor {
 };
 
 /* The fast path: takes plain blocks and releases, up to the ticks `until`. Returns whether there were any. */
-bool heap_run(struct replay *replay, struct stack *writer, struct stack *current, struct heap_cursor *cursor);
+bool heap_run(struct replay *replay, struct stack *writer, struct stack *current, struct heap_cursor *given);
 /* Delivers the process's samples and rows. */
 void heap_finish(struct replay *replay);
 /* The innermost extent that holds the address, from that layer on, or NULL. It makes one for a small block

@@ -63,7 +63,7 @@ static bool load_site(struct loader *loader, const struct event *event)
         for (size_t i = 0; i < COUNT_OF(numbers); i++)
             if ((at = varint_get(at, &numbers[i])) > end)
                 return false;
-        if (MAX(numbers[0], numbers[1]) >= loader->strings.count)
+        if (!loader->strings.items || MAX(numbers[0], numbers[1]) >= loader->strings.count)
             return false;
         *ARRAY_ADD(loader->frames) = (struct frame){loader->strings.items[numbers[0]],
                                                     loader->strings.items[numbers[1]], (uint32_t)numbers[2]};

@@ -156,6 +156,7 @@ static bool run_one(struct interpreter *in, uint8_t code)
     case ADVANCE_LOC1:
     case ADVANCE_LOC2:
     case ADVANCE_LOC4:
+        /* NOLINTNEXTLINE(clang-analyzer-core.BitwiseShift): by 2 at most */
         in->location += table_unsigned(in->table, 1u << (code - ADVANCE_LOC1)) * in->function->code_unit;
         return true;
     case SET_LOC:

@@ -30,6 +30,7 @@ static inline UNCHECKED uint32_t raw_half(uintptr_t address)
 /* Volatile, or a loop of these could become a call to a sanitizer's memcpy. */
 static inline UNCHECKED uint8_t raw_byte(uintptr_t address)
 {
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): callers check it */
     return *(const volatile uint8_t *)address;
 }
 

@@ -103,7 +103,7 @@ enum program_kind program_kind_in_path(const char *command)
     const char *folders = getenv("PATH");
     for (const char *at = folders ? folders : "/bin:/usr/bin";; at++) {
         size_t length = strcspn(at, ":"), kept = MIN(length, PATH_MAX);
-        char path[kept + 1 + size];
+        char path[kept + 1 + size]; /* NOLINT(clang-analyzer-core.VLASize): both are bounded above */
         memcpy(stpcpy(mempcpy(path, at, kept), kept ? "/" : ""), command, size);
         enum program_kind kind = program_kind(path);
         if (kind != PROGRAM_MISSING || !*(at += length))

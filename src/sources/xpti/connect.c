@@ -55,8 +55,9 @@ static xpti_callback *callback_of(uint8_t stream)
         return callback_##stream;
     switch (stream) {
         EVERY_STREAM(CHOOSE_CALLBACK)
+    default:
+        return nullptr;
     }
-    return nullptr;
 }
 
 void xpti_problem(bool *said, const char *format, ...)
