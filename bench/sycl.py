@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Iterator
 
 from harness import ITTPROF, WITH_API, Row, compile_program, fresh, report, run
-from packages import ROOT, package
+from packages import ROOT, sycl_compiler
 
 SUBMISSIONS = 50_000
 
@@ -36,8 +36,8 @@ def tracepoint_rows(scratch: Path) -> Iterator[Row]:
 
 
 def sycl_program(scratch: Path) -> Path:
-    sycl, source, program = package("sycl"), ROOT / "tests/programs/clients/sycl.cpp", scratch / "sycl"
-    run([sycl / "bin/icpx", "-fsycl", "-O2", source, f"-Wl,-rpath,{sycl}/lib", "-o", program])
+    (compiler, flags), program = sycl_compiler(), scratch / "sycl"
+    run([compiler, *flags, "-O2", ROOT / "tests/programs/clients/sycl.cpp", "-o", program])
     return program
 
 

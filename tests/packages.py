@@ -18,7 +18,7 @@ CONDA = {
     "old-ittapi": ["--no-deps", "ittapi=3.23.0"],
     "viztracer": ["--no-deps", "viztracer=0.17.1"],
     "binding": ["python=3.11", "ittapi"],
-    "frameworks": ["python=3.11", "pytorch-cpu", "numba", "tbb", "libopencv"],
+    "frameworks": ["python=3.11", "pytorch-cpu", "numba", "tbb", "libopencv", "ittapi"],
     "arm-gcc": ["gcc_impl_linux-aarch64>=15"],  # Debian's is too old for C23
     "zig": ["zig_impl_linux-64=0.15.2"],  # for FreeBSD's headers and its libc's list of symbols
     "xpti": ["--no-deps", "intel-sycl-rt=2025.3.2", "intel-cmplr-lib-rt=2025.3.2"],
@@ -140,6 +140,12 @@ def package(name: str) -> Path:
             install(name, folder)
             done.touch()
     return folder
+
+
+def sycl_compiler() -> tuple[Path, list[str]]:
+    """With its flags. By itself it finds the C++ library only of a GCC in the usual folders."""
+    sycl, gcc = package("sycl"), Path(run(["c++", "-print-libgcc-file-name"], DEPS).strip()).parent
+    return sycl / "bin/icpx", ["-fsycl", f"--gcc-install-dir={gcc.resolve()}", f"-Wl,-rpath,{sycl}/lib"]
 
 
 if __name__ == "__main__":

@@ -99,6 +99,7 @@ def test_it_links_against_the_headers_and_symbols_of_freebsd(processor, machine,
         "-DCMAKE_SYSTEM_NAME=FreeBSD",
         f"-DCMAKE_SYSTEM_PROCESSOR={processor}",
         f"-DCMAKE_C_COMPILER={zig};cc;-target;{processor}-freebsd.14.0",
+        "-DCMAKE_LINK_DEPENDS_USE_LINKER=OFF",  # Zig refuses that option of its linker
         "-DCMAKE_SHARED_LINKER_FLAGS=-Wl,-z,defs",
     )
     elf = run(["readelf", "--wide", "--file-header", "--dynamic", "--dyn-syms", folder / LIBRARY]).stdout

@@ -4,6 +4,7 @@ import os
 import subprocess
 
 import pytest
+from packages import sycl_compiler
 from support import (
     ITTPROF,
     compile_program,
@@ -23,10 +24,9 @@ MIB = 1 << 20
 
 
 def client(name):
-    sycl = package("sycl")
-    return compile_program(
-        f"clients/{name}.cpp", "-fsycl", "-g0", f"-Wl,-rpath,{sycl}/lib", compiler=sycl / "bin/icpx", itt=None
-    )
+    package("sycl")  # or skip
+    compiler, flags = sycl_compiler()
+    return compile_program(f"clients/{name}.cpp", *flags, "-g0", compiler=compiler, itt=None)
 
 
 @pytest.fixture(params=["system", "builtin"])

@@ -1,5 +1,6 @@
 /* Lists the slots of the static part as "name bound", and holds our layouts against its private header. */
 #include <ittnotify_config.h>
+#include <stdbool.h>
 #include <stdio.h>
 #undef TEXT
 
