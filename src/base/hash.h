@@ -3,6 +3,8 @@
 #include "base/base.h"
 
 #define XXH_INLINE_ALL
+/* Has it read by memcpy. Its default on Arm breaks the aliasing rules, and so hashes bytes not yet stored. */
+#define XXH_FORCE_MEMORY_ACCESS 0
 #include <xxhash.h>
 
 static inline uint64_t hash_bytes(const void *data, size_t length, uint64_t seed)
