@@ -42,6 +42,7 @@ def compile_program(source, *flags, itt="ittapi", compiler=None, sanitize=SANITI
         clang = [compiler, "--target=aarch64-linux-gnu", f"-L{EMULATED}/usr/lib/llvm-14/lib"]
         gnu = ["aarch64-linux-gnu-" + ("g++" if source.suffix == ".cpp" else "gcc")]
         command[:1] = [*(clang if "clang" in command[0] else gnu), f"--sysroot={EMULATED}"]
+        command += ["-include", "stdbool.h"]  # Debian's cross compilers are older than C23
         itt = itt and "arm-ittapi"
     command += [f"-I{TESTS / 'programs'}", f"-I{ROOT / 'include'}", source, *flags, "-pthread"]
     if itt:
