@@ -33,16 +33,26 @@ def package(name):
         pytest.skip(str(reason))
 
 
+def cross_compiler(native):
+    """C is built as the product is, since some programs link to its parts."""
+    if "clang" in native:
+        return [native, "--target=aarch64-linux-gnu", f"-L{EMULATED}/usr/lib/llvm-14/lib"]
+    if native == "c++":
+        return ["aarch64-linux-gnu-g++"]
+    libraries, system, headers = (
+        f"{EMULATED}/{top}/aarch64-linux-gnu" for top in ("usr/lib", "lib", "usr/include")
+    )
+    gcc = package("arm-gcc") / "bin/aarch64-conda-linux-gnu-gcc"
+    return [gcc, f"-B{libraries}", f"-Wl,-rpath-link,{libraries}:{system}", "-idirafter", headers]
+
+
 def compile_program(source, *flags, itt="ittapi", compiler=None, sanitize=SANITIZE):
     """Builds tests/programs/SOURCE, with the static part of the package `itt` unless that is None."""
     source = TESTS / "programs" / source
     command = [compiler or ("c++" if source.suffix == ".cpp" else "cc"), "-O2", "-g", "-D_GNU_SOURCE"]
     command += ["-std=gnu++2b"] * (source.suffix == ".cpp")  # C++23, as the older compilers spell it too
     if EMULATED:
-        clang = [compiler, "--target=aarch64-linux-gnu", f"-L{EMULATED}/usr/lib/llvm-14/lib"]
-        gnu = ["aarch64-linux-gnu-" + ("g++" if source.suffix == ".cpp" else "gcc")]
-        command[:1] = [*(clang if "clang" in command[0] else gnu), f"--sysroot={EMULATED}"]
-        command += ["-include", "stdbool.h"]  # Debian's cross compilers are older than C23
+        command[:1] = [*cross_compiler(command[0]), f"--sysroot={EMULATED}"]
         itt = itt and "arm-ittapi"
     command += [f"-I{TESTS / 'programs'}", f"-I{ROOT / 'include'}", source, *flags, "-pthread"]
     if itt:

@@ -11,13 +11,14 @@
 #include "os/file.h"
 #include "os/pages.h"
 
-/* Sets the identity and returns the parent's pid, or 0. The fields are those of proc(5). */
+/* Sets the identity and returns the parent's pid, or 0. The fields are those of proc(5). They come from the
+ * first thread's file, since qemu-user makes up the process's own, with another time of starting. */
 static uint32_t read_status(struct ancestor *process)
 {
     enum { PARENT_FIELD = 4, START_FIELD = 22 };
-    char path[32], status[1024];
+    char path[48], status[1024];
     uint64_t fields[START_FIELD + 1] = {};
-    snprintf(path, sizeof path, "/proc/%u/stat", process->pid);
+    snprintf(path, sizeof path, "/proc/%u/task/%u/stat", process->pid, process->pid);
     file_read_text(path, status, sizeof status);
     const char *at = strrchr(status, ')'); /* ends field 2 */
     for (int field = 3; field <= START_FIELD && at && (at = strchr(at, ' ')); field++)
