@@ -30,14 +30,26 @@ def overhead(folder: Path, command: Sequence[Any], where: str) -> Iterator[Row]:
     def one_round() -> list[float]:
         alone, peer = run(command), run(command, None, False, **gperftools)
         default, fast = record(folder, command), record(folder, command, "--rate", 1000)
-        return [alone.cpu, peer.cpu, default.number("cpu"), default.cpu, fast.number("cpu"), fast.cpu]
+        bare = run([ITTPROF, "record", "-o", fresh(folder), "--", *command], ITTPROF_DEBUG_PATH="")
+        return [
+            alone.cpu,
+            peer.cpu,
+            bare.cpu,
+            default.number("cpu"),
+            default.cpu,
+            fast.number("cpu"),
+            fast.cpu,
+        ]
 
     alone, *others = [float(min(each)) for each in zip(*(one_round() for _ in range(ROUNDS)))]
     assert folder.with_name("gperftools").stat().st_size
-    peer, *ours = (100 * (cpu / alone - 1) for cpu in others)
+    peer, bare, *ours = (100 * (cpu / alone - 1) for cpu in others)
     for scope, default, fast in zip(["in the program", "with `record` itself"], ours[:2], ours[2:]):
         yield Row(f"CPU overhead at 250 Hz {scope}, {where}", default, "%", at_most=1)
         yield Row(f"CPU overhead at 1 kHz {scope}, {where}", fast, "%", peer, "gperftools", at_most=0.333)
+    yield Row(
+        f"CPU overhead at 250 Hz with `record` itself and no debug files, {where}", bare, "%", at_most=1
+    )
 
 
 def size(folder: Path, command: Sequence[Any], where: str) -> Iterator[Row]:

@@ -83,8 +83,9 @@ def test_editors(record, out):
 def test_samples_from_a_handler_that_interrupts_samples(record, out):
     taken = int(record("from_signals", "--rate", 10000).stdout)
     paths = Paths(out, "--metric", "bytes")
-    assert paths.under() == taken and not paths.under("on_alarm")
-    assert paths.under("main", "from_signals") > taken * 0.9 or "thread" in SANITIZE
+    assert paths.under() == taken
+    if "thread" not in SANITIZE:  # it calls the handler late, with the context of frames that are gone
+        assert paths.under("main", "from_signals") > taken * 0.9 and not paths.under("on_alarm")
 
 
 @pytest.mark.timely

@@ -32,7 +32,8 @@ def known():
 
 def record(out, *command, options=("--memory=all",), allocator="glibc", env=None, **more):
     env = {"LD_PRELOAD": ALLOCATORS[allocator], **(env or {})}
-    env["ASAN_OPTIONS"] = "detect_leaks=0"  # the programs leak on purpose
+    # The programs leak on purpose, and their local variables must lie on the stack.
+    env["ASAN_OPTIONS"] = "detect_leaks=0 detect_stack_use_after_return=0"
     result = ittprof("record", "-o", out, *options, "--", *command, env=env, **more)
     assert "cannot be preloaded" not in result.stderr
     return result
