@@ -114,11 +114,24 @@ static void add_span(candidates *list, struct pool *pool, bool shared, const str
     *ARRAY_ADD(*list) = candidate;
 }
 
+static bool is_same_span(const struct label *a, const struct label *b)
+{
+    return a->kind == b->kind && !a->tracepoint && !b->tracepoint && text_equal(*a->name, *b->name) &&
+           text_equal(*a->domain, *b->domain);
+}
+
 uint32_t *match_spans(struct diff_side *old, struct diff_side *new)
 {
     struct pool *pool = &old->recording.pool;
     uint32_t *matches = no_matches(new->spans.count);
     bool *taken = memory_get(old->spans.count);
+    /* Two runs mostly meet their names in one order, and as far as they do, no table is needed. */
+    for (uint32_t i = 0; i < MIN(old->spans.count, new->spans.count) &&
+                         is_same_span(old->spans.items[i].label, new->spans.items[i].label);
+         i++) {
+        matches[i] = i;
+        taken[i] = true;
+    }
     for (enum round round = BY_ID; round < ROUNDS; round++) {
         candidates before = {}, after = {};
         for (size_t i = 0; i < old->spans.count; i++)

@@ -16,10 +16,20 @@ static void *checked(void *memory)
     return memory;
 }
 
+/* Asks for huge pages where whole ones fit, which saves faults, and misses of the TLB. It is not for memory
+ * that grows: the advice splits the mapping, which then has to be copied. */
+static void *prefer_huge(void *memory, size_t size)
+{
+    uintptr_t start = round_up((uintptr_t)memory, HUGE_PAGE), end = ((uintptr_t)memory + size) & -HUGE_PAGE;
+    if (start < end)
+        madvise((void *)start, end - start, MADV_HUGEPAGE);
+    return memory;
+}
+
 void *memory_get(size_t size)
 {
     if (size > KIB)
-        return checked(calloc(1, size));
+        return prefer_huge(checked(calloc(1, size)), size);
     /* glibc's calloc() passes by its cache of small blocks, and GCC would make that of a memset(). */
     void *memory = checked(malloc(MAX(size, 1)));
     explicit_bzero(memory, size);
@@ -40,13 +50,6 @@ void free_each(void *const *blocks, size_t count)
 {
     for (size_t i = 0; i < count; i++)
         free(blocks[i]);
-}
-
-void memory_prefer_huge(void *memory, size_t size)
-{
-    uintptr_t start = round_up((uintptr_t)memory, HUGE_PAGE), end = ((uintptr_t)memory + size) & -HUGE_PAGE;
-    if (start < end)
-        madvise((void *)start, end - start, MADV_HUGEPAGE);
 }
 
 char *format_arguments(const char *format, va_list arguments)

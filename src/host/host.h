@@ -16,8 +16,6 @@ void *memory_resize(void *memory, size_t count, size_t size);
 void free_each(void *const *blocks, size_t count);
 #define FREE_ALL(...) \
     free_each((void *const[]){__VA_ARGS__}, sizeof((void *[]){__VA_ARGS__}) / sizeof(void *))
-/* Asks for huge pages where whole ones fit, which saves faults, and misses of the TLB. */
-void memory_prefer_huge(void *memory, size_t size);
 constexpr size_t HUGE_PAGE = 2 * MIB;
 
 /* The caller frees it. */

@@ -10,7 +10,8 @@ void *pool_get(struct pool *pool, size_t size)
 {
     size = round_up(size, sizeof(void *));
     if (size > pool->left) {
-        pool->left = MAX(size, 64 * KIB);
+        enum { SMALL_BLOCKS = 128 }; /* a pool that has had more is large enough for huge pages */
+        pool->left = MAX(size, pool->blocks.count < SMALL_BLOCKS ? 64 * KIB : 4 * HUGE_PAGE);
         *ARRAY_ADD(pool->blocks) = memory_get(pool->left);
     }
     pool->left -= size;
@@ -22,9 +23,7 @@ void *pool_get_huge(struct pool *pool, size_t size)
     if (size < HUGE_PAGE)
         return pool_get(pool, size);
     size = round_up(size, HUGE_PAGE);
-    void *start = (void *)round_up((uintptr_t)pool_get(pool, size + HUGE_PAGE), HUGE_PAGE);
-    memory_prefer_huge(start, size);
-    return start;
+    return (void *)round_up((uintptr_t)pool_get(pool, size + HUGE_PAGE), HUGE_PAGE);
 }
 
 struct interned {

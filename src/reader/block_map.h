@@ -70,9 +70,7 @@ static inline void block_map_renew(struct block_map *map)
         map->mask = old.mask ? 2 * old.mask + 1 : 255;
     map->shift = __builtin_clzll(map->mask);
     map->used = map->count;
-    size_t size = (map->mask + 1) * sizeof *map->slots;
-    map->slots = memory_get(size);
-    memory_prefer_huge(map->slots, size);
+    map->slots = memory_get((map->mask + 1) * sizeof *map->slots);
     for (size_t slot = 0; old.slots && slot <= old.mask; slot++)
         if (block_is_live(&old.slots[slot]))
             *block_map_slot(map, old.slots[slot].start) = old.slots[slot];
