@@ -83,6 +83,16 @@ def test_a_child_for_musl(out, way):
     assert "could not be sampled: it is not a 64-bit program for this processor and a recent glibc" in message
 
 
+def test_a_child_for_musl_passes_itt_on(out, tmp_path):
+    source, program = tmp_path / "launch.c", tmp_path / "launch"
+    source.write_text("#include <unistd.h>\nint main(int n, char **v) { return execv(v[1], v + 1); }\n")
+    assert (
+        run([shutil.which("musl-gcc") or pytest.skip("no musl-gcc"), source, "-o", program]).returncode == 0
+    )
+    ittprof("record", "-o", out, "env", program, compile_program("shapes.c"), "work", "child", 5)
+    assert [(row["name"], row["count"]) for row in report(out)["tasks"]] == [("child", 5)]
+
+
 def test_exec_takes_little_stack(out):
     assert messages_of(out, parent(), "from_small_stack", "echo", "word", env={"PATH": "/bin"}) == []
 

@@ -12,13 +12,15 @@
 
 #define PRELOAD "LD_PRELOAD="
 
-/* The variables that name our libraries. */
+/* The variables that name our libraries. ITT's harm no program that cannot load them, and its children may,
+ * so those go only where a seccomp filter could kill for them. */
 static const struct library_list {
     char prefix[24], separators[3];
+    bool of_itt;
 } lists[] = {{PRELOAD, ": "},
              {"XPTI_SUBSCRIBERS=", ","},
-             {"INTEL_LIBITTNOTIFY64=", ""},
-             {"INTEL_JIT_PROFILER64=", ""}};
+             {"INTEL_LIBITTNOTIFY64=", "", true},
+             {"INTEL_JIT_PROFILER64=", "", true}};
 
 static struct note {
     enum { NOTE_EMPTY, NOTE_WAITING, NOTE_RECORDED } state;
@@ -156,7 +158,7 @@ char **children_spare(void *room, char *const *environment)
     char **next = room, *at = (char *)(next + count + 1);
     for (; *environment; environment++) {
         const struct library_list *list = list_in(*environment);
-        if (!list) {
+        if (!list || (list->of_itt && !LOAD(sampler.forbids_files, RELAXED))) {
             *next++ = *environment;
             continue;
         }
