@@ -173,17 +173,13 @@ static ALWAYS_INLINE void add(struct archive *archive, const struct lane *lane, 
     spool_add(&archive->events, lane->index, record);
 }
 
-static ALWAYS_INLINE uint32_t region_of(struct archive *archive, const struct span *span)
+static void take_enter(void *context, const struct slice *slice, const struct span *span)
 {
+    struct archive *archive = context;
     uint32_t label = span->label->index;
     if (unlikely(label >= archive->regions.count || !archive->regions.items[label]))
         define_region(archive, span);
-    return archive->regions.items[label] - 1;
-}
-
-static void take_enter(void *context, const struct slice *slice, const struct span *span)
-{
-    add(context, slice->lane, (struct spooled){span->begin, STEP_ENTER, region_of(context, span)});
+    add(archive, slice->lane, (struct spooled){span->begin, STEP_ENTER, archive->regions.items[label] - 1});
 }
 
 static void take_leave(void *context, const struct slice *slice, const struct span *span)
@@ -195,7 +191,8 @@ static void take_leave(void *context, const struct slice *slice, const struct sp
         add(archive, lane,
             (struct spooled){lane->now, STEP_ATTRIBUTE + key, value_of(archive, attribute->value)});
     }
-    add(archive, lane, (struct spooled){lane->now, STEP_LEAVE, region_of(archive, span)});
+    add(archive, lane,
+        (struct spooled){lane->now, STEP_LEAVE, archive->regions.items[span->label->index] - 1});
 }
 
 static void take_count(void *context, const struct lane *lane, const struct entry *entry)

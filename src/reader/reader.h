@@ -13,7 +13,9 @@ struct filter {
     int64_t min_duration; /* shorter spans are left out */
     /* Each is NULL, or as the user typed it. The first three are lists. */
     const char *pids, *ranks, *threads, *domains, *task;
-    const char *split_by; /* the key of the metadata whose values split labels */
+    /* The key of the metadata whose values split labels. A span then ends under another label than it began
+     * with, so this is for summaries alone. */
+    const char *split_by;
     const char *metric;   /* that profiles are of; NULL is CPU time */
     bool creators;        /* in profiles, a thread's paths hang under the call that created it */
     size_t most_paths;    /* beyond so many, a task in a new nesting counts as outermost; 0 is no limit */

@@ -71,11 +71,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         abort();
     free(bytes);
 
-    struct filter narrow = {
-        1000, 400000, .threads = "*a*", .domains = "!x", .task = "*e*", .split_by = "shape"};
+    struct filter narrow = {1000, 400000, .threads = "*a*", .domains = "!x", .task = "*e*"};
     struct filter longer = {INT64_MIN, INT64_MAX, .min_duration = 300};
-    const struct filter *filter = size % 2 ? &narrow : size % 16 == 8 ? &longer : &NO_FILTER;
-    read_as_report(folder, filter);
-    read_as_export(folder, filter, hash_bytes(data, size, 0));
+    struct filter filter = size % 2 ? narrow : size % 16 == 8 ? longer : NO_FILTER;
+    read_as_export(folder, &filter, hash_bytes(data, size, 0));
+    filter.split_by = size % 2 ? "shape" : nullptr;
+    read_as_report(folder, &filter);
     return 0;
 }
