@@ -11,7 +11,7 @@ enum { RATE_DEFAULT = 250, RATE_LIMIT = 10000 };
 static inline bool rate_parse(const char *text, uint32_t *rate)
 {
     char *end;
-    unsigned long number = strtoul(text, &end, 10);
+    long number = strtol(text, &end, 10);
     *rate = (uint32_t)number;
     return !*end && number >= 1 && number <= RATE_LIMIT;
 }

@@ -1,3 +1,4 @@
+#include "format/rate.h"
 #include "format/record.h"
 #include "unit.h"
 
@@ -71,10 +72,20 @@ TEST(unknown_types_and_fields_are_skipped)
     assert_int_equal(event_info(&event)->action, DO_UNKNOWN);
 }
 
+TEST(rates_stay_in_their_range)
+{
+    uint32_t rate;
+    assert_true(rate_parse("1", &rate) && rate == 1);
+    assert_true(rate_parse("10000", &rate) && rate == RATE_LIMIT);
+    static const char *const wrong[] = {"", "0", "10001", "5x", "-1", "4294967297", "-18446744073709551615"};
+    for (size_t i = 0; i < COUNT_OF(wrong); i++)
+        assert_false(rate_parse(wrong[i], &rate));
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(tasks_take_the_smallest_form),
-                                       cmocka_unit_test(every_field_survives),
-                                       cmocka_unit_test(unknown_types_and_fields_are_skipped)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(tasks_take_the_smallest_form), cmocka_unit_test(every_field_survives),
+        cmocka_unit_test(unknown_types_and_fields_are_skipped), cmocka_unit_test(rates_stay_in_their_range)};
     return cmocka_run_group_tests(tests, nullptr, nullptr);
 }
