@@ -77,7 +77,7 @@ static void take_span(void *context, const struct span *span, const struct track
     if (unlikely(label->index >= side->spans.count))
         ARRAY_REACH(side->spans, label->index + 1);
     struct series *series = &side->spans.items[label->index];
-    uint64_t duration = (uint64_t)(span->end - span->begin), counted = span->recursive ? 0 : duration,
+    uint64_t duration = span_duration(span), counted = span->recursive ? 0 : duration,
              count = series->durations.count;
     if (likely(count)) {
         if (unlikely((count & (count - 1)) == 0))

@@ -134,7 +134,7 @@ static struct shown show_value(const struct value_row *row, uint64_t bits)
     struct text unit = context_of(row, "units");
     if (row->count && (text_equal(unit, TEXT("bytes")) || text_equal(unit, TEXT("ns"))))
         return show_amount(value_number(bits, row->key.type), unit, true);
-    if (row->count && (row->key.type == VALUE_FLOAT || row->key.type == VALUE_DOUBLE))
+    if (row->count && value_is_real(row->key.type))
         snprintf(shown.text, sizeof shown.text, "%Lg", value_number(bits, row->key.type));
     else if (row->count)
         *put_value(shown.text, bits, row->key.type) = 0;

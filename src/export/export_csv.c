@@ -122,8 +122,7 @@ static void write_span(void *context, const struct slice *slice, const struct sp
     char *at = output_reserve(sheet->output, ROW_ROOM + label->length + lane->length + cell_room(metadata));
     at = put_signed(put_bytes(put_bytes(at, label->data, label->length), lane->data, lane->length),
                     span->begin);
-    at = put_unsigned(PUT(put_unsigned(PUT(at, ","), (uint64_t)(span->end - span->begin)), ","),
-                      span_self(span));
+    at = put_unsigned(PUT(put_unsigned(PUT(at, ","), span_duration(span)), ","), span_self(span));
     at = put_unsigned(PUT(put_unsigned(PUT(at, ","), span->recursive), ","), span->unfinished);
     sheet->output->out.at = PUT(metadata.length ? put_cell(at, metadata) : PUT(at, ","), "\n");
 }

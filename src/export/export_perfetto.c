@@ -126,7 +126,7 @@ static void write_end(void *context, const struct slice *slice, const struct spa
 {
     struct perfetto *trace = context;
     const struct lane *lane = slice->lane;
-    trace->spans_by_bits[64 - __builtin_clzll((uint64_t)(span->end - span->begin) | 1)]++;
+    trace->spans_by_bits[64 - __builtin_clzll(span_duration(span) | 1)]++;
     if (unlikely(span->attributes || span->unfinished || span->label->kind != KIND_TASK)) {
         write_described_end(trace, lane, span);
         return;

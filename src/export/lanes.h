@@ -98,7 +98,7 @@ static inline const struct lane *lane_process(const struct lane *lane)
 
 static inline bool lane_is_real(const struct lane *counter)
 {
-    return counter->type == VALUE_FLOAT || counter->type == VALUE_DOUBLE;
+    return value_is_real(counter->type);
 }
 
 /* lanes_side.c */

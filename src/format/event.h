@@ -178,6 +178,11 @@ static inline size_t value_size(uint64_t type)
     return type < COUNT_OF(sizes) ? sizes[type] : 0;
 }
 
+static inline bool value_is_real(uint64_t type)
+{
+    return type == VALUE_FLOAT || type == VALUE_DOUBLE;
+}
+
 /* A number's bytes, as the `value` of a counter record holds them. */
 static inline uint64_t value_bits(const void *number, uint64_t type)
 {

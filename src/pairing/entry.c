@@ -26,7 +26,7 @@ struct span span_of_whole(const struct entry *entry)
 
 char *put_value(char *at, uint64_t bits, uint64_t type)
 {
-    if (type == VALUE_FLOAT || type == VALUE_DOUBLE)
+    if (value_is_real(type))
         return put_real(at, (double)value_number(bits, type), type == VALUE_FLOAT);
     if (type == VALUE_S64 || type == VALUE_S32 || type == VALUE_S16)
         return put_signed(at, (int64_t)value_number(bits, type));
