@@ -7,6 +7,8 @@
 #include "reader/heap.h"
 #include "reader/preemptions.h"
 
+enum { BATCH_LIMIT = 32 };
+
 struct unnamed_wait {
     const struct text *key; /* the object's type */
     const struct label *label;

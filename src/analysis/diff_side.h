@@ -4,7 +4,7 @@
 #include "analysis/durations.h"
 #include "analysis/profile.h"
 
-enum { BATCH_LIMIT = 32, LOG_UNIT = 1 << 23 };
+enum { LOG_UNIT = 1 << 23 };
 
 /* Sums over some spans in a row. */
 struct batch {

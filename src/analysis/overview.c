@@ -4,7 +4,7 @@
 
 #include "reader/calls.h"
 
-enum { MOST_BINNED = 256, KEPT_LANES = 32, IDLE_RATIO = 1000 };
+enum { MOST_BINNED = 256, KEPT_LANES = 32, IDLE_RATIO = 1000, PENDING_SHARES = 64, MOST_SERIES = 64 };
 
 #define NO_BAND ((struct band){INFINITY, -INFINITY})
 

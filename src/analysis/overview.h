@@ -6,7 +6,7 @@
 
 #include "reader/reader.h"
 
-enum { OVERVIEW_BINS = 512, BIN_SHARES = 6, PENDING_SHARES = 64, MOST_SERIES = 64 };
+enum { OVERVIEW_BINS = 512, BIN_SHARES = 6 };
 
 /* At least so much of a bin's busy time was that label's own. */
 struct task_share {

@@ -11,7 +11,7 @@
 #include "cli/report_json.h"
 #include "view/page.h"
 
-enum { MOST_PATHS = 1 << 17, HISTOGRAM_STEPS = 24 };
+enum { MOST_PATHS = 1 << 17, MOST_TASK_ROWS = 3000, HISTOGRAM_STEPS = 24 };
 
 /* With the flames' size, these keep any page under 5 MiB. */
 static size_t member_room(const char *key)

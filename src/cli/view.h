@@ -4,12 +4,8 @@
 #include "analysis/overview.h"
 #include "cli/report.h"
 
-enum {
-    MOST_TASK_ROWS = 3000,
-    /* In paths and lanes a task is an item: FOLDED, OTHER_TASKS, or its row counted from FIRST_TASK_ITEM. */
-    OTHER_TASKS = 1,
-    FIRST_TASK_ITEM,
-};
+/* In paths and lanes a task is an item: FOLDED, OTHER_TASKS, or its row counted from FIRST_TASK_ITEM. */
+enum { OTHER_TASKS = 1, FIRST_TASK_ITEM };
 
 struct view {
     struct report report;

@@ -5,7 +5,6 @@
 #include "base/put.h"
 #include "format/event.h"
 #include "pairing/label.h"
-struct tracepoint;
 
 /* The latest metadata of one key, as text. */
 struct attribute {

@@ -4,8 +4,6 @@
  * whole. So every file has one host that writes it. Failures leave their cause in errno. */
 #pragma once
 
-#include <time.h>
-
 #include "format/layout.h"
 
 /* The start of a file that is made now. Its `run` and `check` are left to the caller. */
