@@ -55,6 +55,12 @@ void profile_take(struct profile *profile, const struct sample *sample);
 void profile_finish(struct profile *profile);
 void profile_free(struct profile *profile);
 
+/* The places with any weight, by their own. The caller frees the items. */
+place_rows context_flat(const struct context *context);
+/* The largest first. */
+task_codes context_tasks(const struct context *context, const struct recording *recording);
+void task_codes_free(task_codes *tasks);
+
 /* context.c */
 /* Of the filter's metric, or of any. */
 void context_make(struct context *context, const struct profile *profile, bool by_line);
@@ -67,12 +73,6 @@ struct builder *builder_new(struct context *context, struct recording *recording
 /* The node that a sample is charged to. `creator` is 0 unless threads hang under their creators. */
 uint32_t builder_node(struct builder *builder, uint32_t creator, uint32_t call);
 void builder_free(struct builder *builder);
-
-/* The places with any weight, by their own. The caller frees the items. */
-place_rows context_flat(const struct context *context);
-/* The largest first. */
-task_codes context_tasks(const struct context *context, const struct recording *recording);
-void task_codes_free(task_codes *tasks);
 
 /* What profile_take() adds up, for context_make(). */
 struct sample_tally {

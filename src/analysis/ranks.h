@@ -88,6 +88,8 @@ void ranks_free(struct ranks *ranks);
 /* For ranks_fold.c. */
 bool ranks_is_wait(struct ranks *ranks, const struct label *label);
 void ranks_add_row(struct ranks *ranks, const struct spread_row *more);
+
+/* ranks_fold.c */
 /* Adds the parts of one rank to `each` and `rows`. The first says whether that can be done yet. */
 bool rank_has_names(struct ranks *ranks, const struct rank_part *parts, size_t count);
 void rank_fold(struct ranks *ranks, const struct rank_part *parts, size_t count);

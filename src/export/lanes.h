@@ -101,13 +101,15 @@ static inline bool lane_is_real(const struct lane *counter)
     return value_is_real(counter->type);
 }
 
+/* For lanes_side.c. */
+struct lane *lanes_add(struct lanes *lanes, struct lane model);
+
 /* lanes_side.c */
 /* A side lane of `parent` that is free from the span's begin on. It stays taken until side_release(). */
 struct lane *side_take(struct lanes *lanes, const struct lane *parent, const struct span *span);
 void side_release(struct lane *lane);
 void sides_start(struct lanes *lanes);
 void sides_clear(struct lanes *lanes);
-struct lane *lanes_add(struct lanes *lanes, struct lane model);
 
 /* lanes_notes.c */
 void notes_take(struct lanes *lanes, const struct lane *thread, const struct entry *entry);

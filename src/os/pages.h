@@ -11,7 +11,7 @@ void *pages_get(size_t size);
 void *pages_get_unforked(size_t size);
 /* The same as pages_get(), for a stack: only what is touched counts, and the lowest page faults if it can. */
 void *pages_get_stack(size_t size);
-/* The same, but shared with forked children. */
+/* The same as pages_get(), but shared with forked children. */
 void *pages_get_shared(size_t size);
 void pages_put(void *pages, size_t size);
 /* Gives the memory back and leaves pages that can still be read: zeros, or what they held. */

@@ -1,5 +1,6 @@
-/* Sends the calling thread a signal each time that it has used some CPU time. Neither kind holds a
- * descriptor, interrupts a system call, or survives fork or exec. Failures leave their cause in errno. */
+/* Tickers, which send the calling thread a signal each time that it has used some CPU time or taken some page
+ * faults, and a log of those faults. None holds a descriptor, interrupts a system call, or survives fork or
+ * exec. Failures leave their cause in errno. */
 #pragma once
 
 #include <signal.h>

@@ -47,7 +47,7 @@ void sink_keep_access(void);
 /* From now on no file may be opened, and unless `may_map`, no more of it mapped. */
 void sink_confine(bool may_map);
 
-/* Whether the sink keeps a log of calls, and so has a use for the next two. */
+/* Whether the sink keeps a log of calls, and so has a use for sink_log(). */
 bool sink_keeps_log(void);
 void sink_log(const char *level, const char *function, const char *prefix, const char *format,
               va_list arguments);
