@@ -39,11 +39,8 @@ def cross_compiler(native):
         return [native, "--target=aarch64-linux-gnu", f"-L{EMULATED}/usr/lib/llvm-14/lib"]
     if native == "c++":
         return ["aarch64-linux-gnu-g++"]
-    libraries, system, headers = (
-        f"{EMULATED}/{top}/aarch64-linux-gnu" for top in ("usr/lib", "lib", "usr/include")
-    )
-    gcc = package("arm-gcc") / "bin/aarch64-conda-linux-gnu-gcc"
-    return [gcc, f"-B{libraries}", f"-Wl,-rpath-link,{libraries}:{system}", "-idirafter", headers]
+    cache = dict(re.findall(r"^CMAKE_(\w+):\w+=(.*)", (BUILD / "CMakeCache.txt").read_text(), re.M))
+    return [cache["C_COMPILER"], *cache["C_FLAGS"].split(), *cache["EXE_LINKER_FLAGS"].split()]
 
 
 def compile_program(source, *flags, itt="ittapi", compiler=None, sanitize=SANITIZE):
