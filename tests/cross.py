@@ -1,11 +1,12 @@
-"""Builds the drop-in for other systems."""
+"""Builds the drop-in for other systems, and has what all builds of test programs share."""
 
 import fcntl
+import hashlib
 import os
 import subprocess
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Iterator
+from typing import Iterator, Sequence
 
 from packages import ROOT
 
@@ -21,6 +22,17 @@ def locked(folder: Path, name: str = "lock") -> Iterator[None]:
     with open(folder / name, "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         yield
+
+
+def build_key(source: Path, command: Sequence[object]) -> str:
+    """Changes with the command, the sources and archives that it names, and the headers within its reach."""
+    folders = [ROOT / "tests/programs", ROOT / "include"]
+    folders += [ROOT / "src"] if f"-I{ROOT}/src" in command else []
+    inputs = {source, *source.parent.glob("*.h")}
+    inputs |= {file for folder in folders for kind in ("*.h", "*.def") for file in folder.rglob(kind)}
+    inputs |= {part for part in command if isinstance(part, Path) and part.suffix in (".a", ".c")}
+    contents = b"".join(file.read_bytes() for file in sorted(inputs))
+    return hashlib.sha1(repr(command).encode() + contents).hexdigest()[:12]
 
 
 def build_drop_in(folder: Path, *options: object) -> Path:

@@ -2,8 +2,6 @@
 
 import collections
 import contextlib
-import fcntl
-import hashlib
 import json
 import os
 import re
@@ -13,6 +11,7 @@ from pathlib import Path
 
 import packages
 import pytest
+from cross import build_key, locked
 
 TESTS = Path(__file__).resolve().parent
 ROOT = TESTS.parent
@@ -56,12 +55,9 @@ def compile_program(source, *flags, itt="ittapi", compiler=None, sanitize=SANITI
         command += ["-isystem", package(itt) / "include", package(itt) / "lib/libittnotify.a"]
     if sanitize:
         command += [f"-fsanitize={sanitize}"]
-    inputs = [source, *(TESTS / "programs").rglob("*.h"), *ROOT.glob("include/*.h")]
-    key = hashlib.sha1(repr(command).encode() + b"".join(p.read_bytes() for p in sorted(inputs))).hexdigest()
-    program = BUILD / "test-programs" / key[:12] / (source.stem + (".so" if "-shared" in flags else ""))
-    program.parent.mkdir(parents=True, exist_ok=True)
-    with open(program.parent / "lock", "w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    folder = BUILD / "test-programs" / build_key(source, command)
+    program = folder / (source.stem + (".so" if "-shared" in flags else ""))
+    with locked(folder):
         if not program.exists():
             subprocess.run([*command, "-o", program], check=True)
     return program

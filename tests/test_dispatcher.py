@@ -1,6 +1,5 @@
 """libxptifw.so and the universal ID: by themselves, beside Intel's dispatcher, and under the SYCL runtime."""
 
-import hashlib
 import math
 import re
 import shutil
@@ -10,10 +9,7 @@ from support import BUILD, ROOT, RUNTIME, compile_program, package, run
 from test_sycl import client
 
 OURS = BUILD / "lib/ittprof/libxptifw.so"
-# A program is built again when a header of the product that it includes has changed.
-HEADERS = ["dispatcher/exports.h", "format/site_id.h", "format/xpti_abi.h", "site/key.h"]
-VERSION = hashlib.sha1(b"".join((ROOT / "src" / name).read_bytes() for name in HEADERS)).hexdigest()
-INSIDE = [f"-I{ROOT / 'src'}", f"-DHEADERS_{VERSION}"]
+INSIDE = [f"-I{ROOT / 'src'}"]
 LINKED = [f"-L{OURS.parent}", "-lxptifw", f"-Wl,-rpath,{OURS.parent},--enable-new-dtags"]
 SHARED = ["-shared", "-fPIC"]
 

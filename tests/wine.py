@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Iterator
 
-from cross import build_drop_in, check, locked
+from cross import build_drop_in, build_key, check, locked
 from packages import ROOT, Unavailable, package
 
 BUILD = Path(os.environ.get("ITTPROF_BUILD", ROOT / "build")).resolve()
@@ -105,8 +105,7 @@ def compile_program(source: Path, *flags: str, newer: bool = False) -> Path:
     part = static_part(newer)
     command = [f"{COMPILER}-posix", "-O2", "-D_GNU_SOURCE", f"-I{PROGRAMS}", f"-I{PROGRAMS}/windows"]
     command += ["-isystem", str(part), str(source), *map(str, sorted(part.glob("*.o"))), *flags]
-    inputs = b"".join(file.read_bytes() for file in sorted([source, *PROGRAMS.rglob("*.h")]))
-    folder = FOLDER / "programs" / hashlib.sha1(repr(command).encode() + inputs).hexdigest()[:12]
+    folder = FOLDER / "programs" / build_key(source, command)
     program = folder / (source.stem + (".dll" if "-shared" in flags else ".exe"))
     with locked(folder):
         if not program.exists():
