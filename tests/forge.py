@@ -17,6 +17,11 @@ def check(data, seed=0):
     return struct.pack("<I", XXH3(data, len(data), seed) & 0xFFFFFFFF or 1)
 
 
+def bits(real):
+    """As a record's field holds it."""
+    return int.from_bytes(struct.pack("<d", real), "little")
+
+
 def varint(value):
     value %= 1 << 64
     size = max(1, -(-value.bit_length() // 7))

@@ -5,6 +5,7 @@ import contextlib
 import json
 import os
 import re
+import shutil
 import socket
 import subprocess
 from pathlib import Path
@@ -23,6 +24,9 @@ SANITIZE = os.environ.get("ITTPROF_SANITIZE", "")
 EMULATED = os.environ.get("QEMU_LD_PREFIX")  # the root folder, inside test_aarch64.py
 MODES = ["record", "text", "json"]
 PLUGIN = ("-shared", "-fPIC", "-fvisibility=hidden", "-Wl,--exclude-libs,ALL")
+LINK = [f"-L{BUILD}/lib", f"-Wl,-rpath,{BUILD}/lib", "-littprof"]
+
+as_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root has privileges to drop")
 
 
 def package(name):
@@ -30,6 +34,10 @@ def package(name):
         return packages.package(name)
     except packages.Unavailable as reason:
         pytest.skip(str(reason))
+
+
+def require(program):
+    return shutil.which(program) or pytest.skip(f"{program} is not installed")
 
 
 def cross_compiler(native):

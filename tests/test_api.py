@@ -5,13 +5,12 @@ import subprocess
 
 import pytest
 from folded import Paths
-from support import BUILD, ROOT, SANITIZE, compile_program, ittprof, report, run
+from support import BUILD, LINK, ROOT, SANITIZE, compile_program, ittprof, report, run
 
 
 @pytest.fixture
 def program():
-    link = [f"-L{BUILD}/lib", f"-Wl,-rpath,{BUILD}/lib", "-littprof"]
-    return compile_program("sampler/api.c", "-fno-optimize-sibling-calls", *link)
+    return compile_program("sampler/api.c", "-fno-optimize-sibling-calls", *LINK)
 
 
 @pytest.fixture

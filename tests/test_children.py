@@ -1,6 +1,5 @@
 """A child is sampled wherever it can be. Otherwise it runs as it would alone, and the report says why."""
 
-import os
 import shutil
 import subprocess
 from pathlib import Path
@@ -8,10 +7,9 @@ from pathlib import Path
 import pytest
 from folded import Paths
 from pytest import approx
-from support import BUILD, ITTPROF, compile_program, counts, ittprof, report, run, warnings
+from support import BUILD, ITTPROF, as_root, compile_program, counts, ittprof, report, require, run, warnings
 
 pytestmark = pytest.mark.unsanitized  # the children cannot preload a sanitized runtime
-as_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root has privileges to drop")
 WAYS = """execve execv execvp execvpe execl execlp execle execveat fexecve vfork posix_spawn posix_spawnp
     system popen"""
 every_way = pytest.mark.parametrize("way", WAYS.split())
@@ -26,7 +24,7 @@ def plain(*flags, **options):
 
 
 def musl():
-    return plain(compiler=shutil.which("musl-gcc") or pytest.skip("musl-gcc is not installed"))
+    return plain(compiler=require("musl-gcc"))
 
 
 def messages(out):
@@ -86,9 +84,7 @@ def test_a_child_for_musl(out, way):
 def test_a_child_for_musl_passes_itt_on(out, tmp_path):
     source, program = tmp_path / "launch.c", tmp_path / "launch"
     source.write_text("#include <unistd.h>\nint main(int n, char **v) { return execv(v[1], v + 1); }\n")
-    assert (
-        run([shutil.which("musl-gcc") or pytest.skip("no musl-gcc"), source, "-o", program]).returncode == 0
-    )
+    assert run([require("musl-gcc"), source, "-o", program]).returncode == 0
     ittprof("record", "-o", out, "env", program, compile_program("shapes.c"), "work", "child", 5)
     assert [(row["name"], row["count"]) for row in report(out)["tasks"]] == [("child", 5)]
 

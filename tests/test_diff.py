@@ -10,9 +10,9 @@ import subprocess
 import sys
 
 import pytest
-from forge import ADDITION, REAL, UNSAMPLED, Process, lose, record
+from forge import ADDITION, REAL, UNSAMPLED, Process, bits, lose, record
 from support import (
-    BUILD,
+    LINK,
     TESTS,
     collect,
     compile_program,
@@ -340,8 +340,7 @@ def test_a_metric_of_the_program(compare, tmp_path):
 def test_a_metric_with_fractions_below_zero(compare):
     runs = [Run(), Run()]
     for forged, weight in zip(runs, (-1.5, -0.5)):
-        bits = int.from_bytes(struct.pack("<d", weight), "little")
-        forged.sample("main", bits, name=forged.string("gain"), variant=REAL)
+        forged.sample("main", bits(weight), name=forged.string("gain"), variant=REAL)
     (row,) = compare(*runs, "--metric", "gain")["functions"]
     assert (row["verdict"], row["change"], row["change_percent"]) == ("more", 1, 66.67)
 
@@ -514,9 +513,8 @@ def test_each_side_is_its_report(real, filters):
 
 
 def test_real_tracepoints_match_after_an_edit(tmp_path):
-    link = [f"-L{BUILD}/lib", f"-Wl,-rpath,{BUILD}/lib", "-littprof"]
     for name, flags in (("old", []), ("new", ["-DEDITED"])):
-        collect("record", [compile_program("edited.c", *flags, *link, itt=None)], tmp_path / name)
+        collect("record", [compile_program("edited.c", *flags, *LINK, itt=None)], tmp_path / name)
     result = diff(tmp_path / "old", tmp_path / "new")
     sides = sorted((row["old"]["line"], row["old"], row["new"]) for row in result["tasks"])
     assert [(old["count"], new["count"], old["id"] == new["id"]) for _, old, new in sides] == [

@@ -183,8 +183,7 @@ def test_a_real_metric_keeps_its_fractions(out):
     p = forge.Process()
     p.add(153, name=p.string("energy"), data=b"J", variant=1)
     for function, joules in [("cheap", 0.25), ("dear", 1.5)]:
-        (bits,) = struct.unpack("<Q", struct.pack("<d", joules))
-        p.sample(function, bits, name=p.string("energy"), variant=forge.REAL)
+        p.sample(function, forge.bits(joules), name=p.string("energy"), variant=forge.REAL)
     file = exported(p.write(out), "pprof", "--metric", "energy")
     assert "energy/x1e-9 J" in pprof(file, "-raw")
     assert re.findall(r"^ +1 +(\d+):", pprof(file, "-raw"), re.M) == ["250000000", "1500000000"]

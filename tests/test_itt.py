@@ -3,6 +3,7 @@
 import re
 
 import pytest
+from consumers import PERFETTO_FLOWS
 from support import ROOT, collect, compile_program, counts, export, ittprof, perfetto, report, rows
 
 paired = pytest.mark.parametrize("mode", ["record", "json"])
@@ -73,10 +74,9 @@ def test_tasks_in_every_form(mode, out):
 
 @paired
 def test_parents_and_relations_are_flows(mode, out):
-    query = "select a.name, b.name from flow join slice a on a.id = slice_out join slice b on b.id = slice_in"
     arrows = [["parent", "near child"], ["parent", "far child"], ["far child", "dependent"]]
     arrows += [["near child", "dependent"]]
-    assert sorted(perfetto(json_file(scenario(mode, out, "flows")), query)) == sorted(2 * arrows)
+    assert sorted(perfetto(json_file(scenario(mode, out, "flows")), PERFETTO_FLOWS)) == sorted(2 * arrows)
 
 
 def test_tracks_and_ignored_threads(mode, out):

@@ -8,11 +8,10 @@ from pathlib import Path
 import pytest
 from folded import Paths
 from pytest import approx
-from support import BUILD, ITTPROF, compile_program, export, ittprof, report, run, warnings
+from support import BUILD, ITTPROF, LINK, compile_program, export, ittprof, report, run, warnings
 
 pytestmark = pytest.mark.timely
 KIB, MIB = 2**10, 2**20
-LINKED = (f"-L{BUILD / 'lib'}", "-littprof", f"-Wl,-rpath,{BUILD / 'lib'}")
 BOTH_MODES = pytest.mark.parametrize("option", ["--memory", "--memory=all"])
 ALLOCATORS = {
     "glibc": "",
@@ -27,7 +26,7 @@ EACH_ALLOCATOR = pytest.mark.parametrize(
 
 
 def known():
-    return compile_program("memory/known.cpp", *LINKED)
+    return compile_program("memory/known.cpp", *LINK)
 
 
 def record(out, *command, options=("--memory=all",), allocator="glibc", env=None, **more):
@@ -201,7 +200,7 @@ def require_touches(summary):
 
 
 def arrays():
-    return compile_program("memory/arrays.c", *LINKED, sanitize="")
+    return compile_program("memory/arrays.c", *LINK, sanitize="")
 
 
 @pytest.mark.unsanitized
@@ -370,7 +369,7 @@ def test_nothing_is_intercepted_without_the_option(out, options, variable, wrapp
 
 @pytest.mark.unsanitized
 def test_a_program_built_with_address_sanitizer(out):
-    record(out, compile_program("memory/known.cpp", *LINKED, sanitize="address"), "phases")
+    record(out, compile_program("memory/known.cpp", *LINK, sanitize="address"), "phases")
     assert metric(out, "peak").under("hold") == 8 * MIB
 
 

@@ -1,6 +1,5 @@
 """However a process lives and ends, it is unharmed and its calls are kept."""
 
-import os
 import random
 import re
 import signal
@@ -13,6 +12,7 @@ from support import (
     REFCOL,
     RUNTIME,
     SANITIZE,
+    as_root,
     collect,
     compile_program,
     counts,
@@ -21,12 +21,7 @@ from support import (
     start,
     warnings,
 )
-
-as_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root has privileges to drop")
-
-
-def case(name, mode, out, **options):
-    return collect(mode, [compile_program(f"itt/{name}.c")], out, **options)
+from test_cases import case
 
 
 def shape(mode, out, *arguments, **options):

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 from folded import folded
-from forge import REAL, Process, two_processes
+from forge import REAL, Process, bits, two_processes
 from support import ITTPROF, ROOT, TESTS, compile_program, environment, ittprof, report, run
 
 
@@ -147,9 +147,7 @@ def test_metrics_are_kept_apart(out, tmp_path):
     process.sample("main", 5)
     process.sample("main scan", 2**60 + 1, name=rows)
     for joules in (2**-30, float("nan")):
-        process.sample(
-            "main heat", int.from_bytes(struct.pack("<d", joules), "little"), name=energy, variant=REAL
-        )
+        process.sample("main heat", bits(joules), name=energy, variant=REAL)
     process.write(out)
     assert folded(out) == folded(out, "--metric", "cpu") == {"main": 5}
     assert folded(out, "--metric", "rows") == {"main;scan": 2**60 + 1}

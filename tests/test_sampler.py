@@ -8,7 +8,19 @@ import subprocess
 import pytest
 from folded import Paths
 from pytest import approx
-from support import BUILD, ITTPROF, SANITIZE, TESTS, compile_program, counts, ittprof, report, run, warnings
+from support import (
+    BUILD,
+    ITTPROF,
+    SANITIZE,
+    TESTS,
+    compile_program,
+    counts,
+    ittprof,
+    report,
+    require,
+    run,
+    warnings,
+)
 
 pytestmark = pytest.mark.timely
 FASTEST = ("--rate", 10000)
@@ -29,10 +41,6 @@ def plugin(name="in_plugin"):
 
 def record(out, *command, options=(), **more):
     return ittprof("record", "-o", out, *options, "--", *command, **more)
-
-
-def require(program):
-    return shutil.which(program) or pytest.skip(f"{program} is not installed")
 
 
 def require_events(out):

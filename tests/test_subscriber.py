@@ -4,8 +4,10 @@ import shutil
 import struct
 
 import pytest
+from consumers import PERFETTO_FLOWS
 from support import (
     BUILD,
+    LINK,
     ROOT,
     RUNTIME,
     SANITIZE,
@@ -140,9 +142,8 @@ def test_every_type_on_a_stream_that_is_new_to_us(play, out):
 
 def test_a_site_has_the_id_that_the_c_api_gives_it(play, out, tmp_path):
     play(("stream", "solver"), *[line for _ in range(3) for line in [event(1, "solve"), *span(1, TASK)]])
-    link = [f"-L{BUILD}/lib", f"-Wl,-rpath,{BUILD}/lib", "-littprof"]
     ids = ittprof(
-        "record", "-o", tmp_path / "api", compile_program("subscriber/tracepoints.c", *link), "sites"
+        "record", "-o", tmp_path / "api", compile_program("subscriber/tracepoints.c", *LINK), "sites"
     ).stdout.split()
     assert [(row["id"], row["count"]) for row in report(out)["tasks"]] == [(ids[8], 3)]
 
@@ -330,10 +331,7 @@ def test_edges_join_sycls_tasks_whenever_they_come(play, out, tmp_path):
     assert {each["ph"] for arrow in arrows(out) for each in arrow if each["name"] != "virtual_node"} == {"B"}
     if not SANITIZE:
         ittprof("export", out, "--format", "json", "-o", tmp_path / "trace.json")
-        query = (
-            "select a.name, b.name from flow join slice a on a.id = slice_out join slice b on b.id = slice_in"
-        )
-        assert set(expected) <= set(map(tuple, perfetto(tmp_path / "trace.json", query)))
+        assert set(expected) <= set(map(tuple, perfetto(tmp_path / "trace.json", PERFETTO_FLOWS)))
 
 
 def test_edges_join_the_nodes_of_another_stream(play, out):

@@ -3,9 +3,7 @@
 import re
 
 import pytest
-from support import BUILD, ROOT, TESTS, compile_program, counts, export, ittprof, report, run
-
-LINK = [f"-L{BUILD}/lib", f"-Wl,-rpath,{BUILD}/lib", "-littprof"]
+from support import LINK, ROOT, TESTS, compile_program, counts, export, ittprof, report, run
 
 
 @pytest.fixture

@@ -3,18 +3,17 @@
 import random
 import re
 import shlex
-import struct
 import sys
 
 import packages
 import pytest
 from browser import Browser
 from folded import folded
-from forge import REAL, Process, lose
-from support import TESTS, collect, compile_program, ittprof, package, play, report
+from forge import REAL, Process, bits, lose
+from support import LINK, TESTS, collect, compile_program, ittprof, package, play, report
 from test_openmp import Team
 from test_sycl import client as sycl_client
-from view_support import LINK, MS, NO_DISPLAY, contents, crowd, stacks, training, view
+from view_support import MS, NO_DISPLAY, contents, crowd, stacks, training, view
 
 
 @pytest.fixture(scope="module")
@@ -290,7 +289,7 @@ def test_odd_times_and_values(browser, out, seed):
         return chooser.choice([0, 1, 2**31, 2**62, 2**63, 2**64 - 1, chooser.randrange(2**40)])
 
     def real():
-        return struct.unpack("<Q", struct.pack("<d", chooser.choice(reals)))[0]
+        return bits(chooser.choice(reals))
 
     def at():
         return {"at_ns": whole()} if seed % 2 and chooser.random() < 0.3 else {}

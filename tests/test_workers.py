@@ -7,7 +7,7 @@ import struct
 
 import pytest
 from cluster import mpi_report, mpirun, open_mpi, write_rank
-from forge import PARTIAL, REAL, UNSAMPLED, Process
+from forge import PARTIAL, REAL, UNSAMPLED, Process, bits
 from support import (
     ITTPROF,
     ROOT,
@@ -23,10 +23,6 @@ from support import (
 )
 
 VIEWS = "--json --tree --top-down --bottom-up --lines".split()
-
-
-def bits(number):
-    return struct.unpack("<Q", struct.pack("<d", number))[0]
 
 
 def assert_same(folder, *options, jobs=(2, 3, 7, 100)):

@@ -4,10 +4,9 @@ import collections
 import re
 
 from forge import Process
-from support import BUILD, compile_program, ittprof, strict_json
+from support import LINK, compile_program, ittprof, strict_json
 
 MS = 1_000_000
-LINK = [f"-L{BUILD}/lib", f"-Wl,-rpath,{BUILD}/lib", "-littprof"]
 NO_DISPLAY = {"DISPLAY": "", "WAYLAND_DISPLAY": ""}
 
 
