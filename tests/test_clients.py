@@ -1,10 +1,23 @@
 """Real libraries, unmodified. Each must exit and print as it does alone."""
 
 import collections
+import platform
 import re
 
 import pytest
-from support import TESTS, collect, compile_program, counts, ittprof, package, perfetto, report, rows, run
+from support import (
+    EMULATED,
+    TESTS,
+    collect,
+    compile_program,
+    counts,
+    ittprof,
+    package,
+    perfetto,
+    report,
+    rows,
+    run,
+)
 
 pytestmark = pytest.mark.unsanitized  # the libraries are not built for them
 CLIENTS = TESTS / "programs/clients"
@@ -130,6 +143,7 @@ def test_onednn(mode, out):
     # oneDNN also dumps each kernel that it reports, and how many there are depends on the processor.
     trace = collect(mode, onednn(), out, env={"OMP_NUM_THREADS": 2, "ONEDNN_JIT_DUMP": 1}, cwd=out.parent)
     kernels = len(list(out.parent.glob("*.bin")))
+    assert kernels or EMULATED or platform.machine() != "x86_64"
     assert (trace.result.stdout, trace.tasks) == ("ok\n", {"matmul": 20})
     assert_calls(trace, iJIT_NotifyEvent=kernels)
     if mode == "record":
@@ -151,6 +165,7 @@ def test_python_binding(mode, out):
     )
     if mode == "record":
         assert counts(trace.report, "event") == {"größe": 1}
+        assert counts(trace.report, "overlapped") == {"a": 1, "b": 1}
         assert all(row["total_ns"] >= 10e6 for row in rows(trace.report, "overlapped").values())
 
 

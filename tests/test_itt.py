@@ -110,7 +110,7 @@ def test_formatted_metadata_ends_up_on_its_task(mode, out):
         *(f"kind=[{'odd one' if i % 2 else 'even'}] step={i} 0.5%" for i in range(5)),
         None,
     ]
-    assert not any("metadata" in event["args"] for event in trace.find(ph="E", name="bare"))
+    assert ["metadata" in event["args"] for event in trace.find(ph="E", name="bare")] == [False] * 5
     assert trace.find(ph="E", name="long", metadata="w" * 2999 + f"|{2**64 - 1}")
 
 

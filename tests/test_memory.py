@@ -362,7 +362,7 @@ def test_nothing_is_intercepted_without_the_option(out, options, variable, wrapp
     assert ("libittprof-heap" in maps, "memory" in report(out)) == (wrapped, wrapped)
     for library in ["libittprof.so", "ittprof/libittprof-preload.so"]:
         exported = run(
-            ["nm", "-D", "--defined-only", "--format=just-symbols", BUILD / "lib" / library]
+            ["nm", "-D", "--defined-only", "--format=just-symbols", BUILD / "lib" / library], check=True
         ).stdout
         assert not {"malloc", "free", "mmap", "_Znwm"} & set(exported.split())
 

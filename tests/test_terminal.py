@@ -195,10 +195,12 @@ def test_long_names_keep_what_matters(out, name, room, expected):
     process.begin(name, "")
     process.end()
     process.write(out)
-    for columns in range(room + 20, room + 80):  # the widest terminal that leaves the name that room
+    for columns in range(room + 20, room + 80):  # the narrowest terminal that leaves the name that room
         heading, row = table(plain("report", out, columns=columns), "Tasks")
         if columns - heading.index("name") == room:
             break
+    else:
+        pytest.fail(f"no width leaves the name {room} columns")
     assert row[heading.index("name") :] == expected
     assert report(out)["tasks"][0]["name"] == name
 

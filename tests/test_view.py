@@ -19,15 +19,14 @@ def test_holds_the_report_and_the_folded_stacks(out, options):
     for key in ["processes", "tasks", "counters", "samples", "problems"]:
         assert summary[key] == expected[key]
     assert stacks(page, "cpu") == folded(out, *options) != {}
-    assert (
-        data["profiles"][1]["functions"]
-        == [
-            {"name": row["name"], "module": row["module"], "self": row["self_ns"], "total": row["total_ns"]}
-            for row in expected["functions"]
-            if row["self_ns"]
-        ]
-        + data["profiles"][1]["functions"][sum(row["self_ns"] > 0 for row in expected["functions"]) :]
-    )
+    shown = data["profiles"][1]["functions"]
+    reported = [
+        {"name": row["name"], "module": row["module"], "self": row["self_ns"], "total": row["total_ns"]}
+        for row in expected["functions"]
+    ]
+    busy = sum(row["self"] > 0 for row in reported)
+    assert shown[:busy] == reported[:busy]
+    assert {row["name"]: row for row in shown} == {row["name"]: row for row in reported}
 
 
 def test_time_in_tasks_is_a_flame_too(out):

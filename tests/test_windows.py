@@ -253,7 +253,7 @@ def test_a_folder_that_cannot_be_used(windows, tmp_path, folder, cause):
     result = run(command, env=variables, cwd=tmp_path)
     (warning,) = warnings(result)
     assert (result.returncode, result.stdout) == (0, "errno 0\n")
-    assert cause in warning and folder[:2] in warning or len(folder) > 4096
+    assert cause in warning and folder[:2] in warning
 
 
 @full
