@@ -61,7 +61,7 @@ def test_exit_beside_busy_threads(mode, tmp_path, repeats):
     for attempt in range(repeats):
         trace = case("exit_busy_threads", mode, tmp_path / "out")
         assert trace.result.stdout == "" and trace.domains == {"app"}
-        assert trace.tasks["main"] == 10 and set(trace.tasks) <= {"main", "pool"}
+        assert trace.tasks.pop("pool") >= 100 and trace.tasks == {"main": 10}
         assert sum(trace.unfinished.values()) <= 4
         assert has_no_padding(trace)
         run(["rm", "-r", trace.folder])

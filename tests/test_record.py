@@ -166,6 +166,7 @@ def test_a_busy_recording_reads_true_at_any_moment(out):
         player.stdin.close()
         seen = 0
         while seen < 1 + 3000 * 1500:
+            has_ended = player.poll() is not None
             summary = report(out)
             assert summary["problems"] == {
                 "lost_events": 0,
@@ -176,6 +177,7 @@ def test_a_busy_recording_reads_true_at_any_moment(out):
             }
             assert "[name lost]" not in counts(summary) and sum(counts(summary).values()) >= seen
             seen = sum(counts(summary).values())
+            assert not has_ended or seen == 1 + 3000 * 1500
 
 
 def test_a_child_that_outlives_the_command_goes_on_recording(out):

@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import time
 
 import pytest
 from support import REFCOL, TESTS, collect, compile_program, ittprof, perfetto, run
@@ -67,11 +68,13 @@ def test_one_file_alone_writes_to_the_current_folder(tmp_path, switch, suffix):
 
 
 def test_a_name_that_is_taken_gets_a_number(out):
+    program = compile_program("golden.c")
     out.mkdir()
-    name = 'libittnotify_refcol_$(date -d "+$s sec" +%Y%m%d_%H%M%S)_$$.log'
-    take = f"for s in 0 1 2 3 4 5; do echo mine >{out}/{name}; done"
+    now = time.time()  # the names are taken for every second in which the run can begin
+    stamps = " ".join(time.strftime("%Y%m%d_%H%M%S", time.localtime(now + s)) for s in range(-1, 62))
+    take = f"for s in {stamps}; do echo mine >{out}/libittnotify_refcol_${{s}}_$$.log; done"
     env = {"INTEL_LIBITTNOTIFY64": REFCOL, "INTEL_LIBITTNOTIFY_LOG_DIR": out}
-    assert run(["sh", "-c", f"{take}; exec {compile_program('golden.c')}"], env=env).returncode == 0
+    assert run(["sh", "-c", f"{take}; exec {program}"], env=env).returncode == 0
     (ours,) = [file for file in out.iterdir() if file.read_text() != "mine\n"]
     assert re.fullmatch(r"libittnotify_refcol_\d{8}_\d{6}_\d+_1\.log", ours.name)
 

@@ -228,7 +228,10 @@ def test_tasks_that_do_not_nest_keep_their_own_times(play, out, first):
         "early": 1,
     }
     a, b = rows(summary, "overlapped")["a"], rows(summary, "overlapped")["b"]
-    assert a["total_ns"] + 40000000 < b["total_ns"] < rows(summary)["around"]["total_ns"] and a["by"] == "v"
+    assert 99000000 < b["total_ns"] < rows(summary)["around"]["total_ns"] and a["by"] == "v"
+    ns = {(each["name"], each["ph"]): round(each["ts"] * 1000) for each in export(out) if each["ph"] in "be"}
+    assert ns["a", "b"] <= ns["b", "b"] <= ns["a", "e"] < ns["b", "e"] - 99000000
+    assert [a["total_ns"], b["total_ns"]] == [ns[name, "e"] - ns[name, "b"] for name in "ab"]
 
 
 def test_more_open_tasks_than_nest(play, out):
