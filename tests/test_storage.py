@@ -23,6 +23,7 @@ from support import (
     warnings,
 )
 
+TOO_LONG = "/".join(["x" * 200] * 30)
 unlaunched = pytest.mark.parametrize("mode", ["runtime", "text", "json"])
 everywhere = pytest.mark.parametrize("mode", ["record", "runtime", "text", "json"])
 drop_in = pytest.mark.parametrize("mode", ["text", "json"])
@@ -162,9 +163,11 @@ def test_a_folder_that_can_be_made(mode, tmp_path, folder):
 
 
 @unlaunched
-@pytest.mark.parametrize("folder", ["/proc/self", "/proc/self/none", "/dev/null/below", "/" + "x/" * 3000])
-def test_a_folder_that_cannot_be_used(mode, folder):
-    command, variables = under(mode, [compile_program("itt/bad_log_dir.c")], folder)
+@pytest.mark.parametrize(
+    "folder", ["/proc/self", "/proc/self/none", "/dev/null/below", pytest.param(TOO_LONG, id="too long")]
+)
+def test_a_folder_that_cannot_be_used(mode, tmp_path, folder):
+    command, variables = under(mode, [compile_program("itt/bad_log_dir.c")], tmp_path / folder)
     result = run(command, env=variables)
     assert (result.returncode, result.stdout, len(warnings(result))) == (0, "errno 0\n", 1)
 

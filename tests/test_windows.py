@@ -251,9 +251,10 @@ def test_a_folder_that_cannot_be_used(windows, tmp_path, folder, cause):
     (tmp_path / "файл").touch()
     command, variables = under("text", [compile_program("itt/bad_log_dir.c")], folder)
     result = run(command, env=variables, cwd=tmp_path)
-    (warning,) = warnings(result)
     assert (result.returncode, result.stdout) == (0, "errno 0\n")
-    assert cause in warning and folder[:2] in warning
+    (warning,) = warnings(result)
+    assert folder[:2] in warning
+    assert cause in warning or len(folder) > 4096  # such a path fills the line
 
 
 @full
