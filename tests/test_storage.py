@@ -170,6 +170,17 @@ def test_a_folder_that_cannot_be_used(mode, tmp_path, folder):
     command, variables = under(mode, [compile_program("itt/bad_log_dir.c")], tmp_path / folder)
     result = run(command, env=variables)
     assert (result.returncode, result.stdout, len(warnings(result))) == (0, "errno 0\n", 1)
+    assert list(tmp_path.iterdir()) == []
+    assert folder != TOO_LONG or "too long" in result.stderr
+
+
+@unlaunched
+def test_a_child_makes_no_part_of_a_folder_that_is_too_long(mode, tmp_path):
+    fits_until_absolute = TOO_LONG[:4090]
+    command, variables = under(mode, [compile_program("itt/fork_child.c")], fits_until_absolute)
+    result = run(command, env=variables, cwd=tmp_path)
+    assert result.returncode == 0 and "too long" in result.stderr
+    assert list(tmp_path.iterdir()) == []
 
 
 @everywhere

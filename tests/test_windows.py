@@ -254,7 +254,7 @@ def test_a_folder_that_cannot_be_used(windows, tmp_path, folder, cause):
     assert (result.returncode, result.stdout) == (0, "errno 0\n")
     (warning,) = warnings(result)
     assert folder[:2] in warning
-    assert cause in warning or len(folder) > 4096  # such a path fills the line
+    assert cause in warning
 
 
 @full

@@ -36,7 +36,7 @@ static void complain(const char *path, const char *cause)
     signals_mask(SIG_BLOCK, &all, &before);
     lock(LOCK_STREAMS);
     warn_prepare(); /* each subscriber gets its own warning */
-    warn_once("cannot load the XPTI subscriber %s: %s", path, cause);
+    warn_once("cannot load the XPTI subscriber %.*s: %s", PATH_MAX, path, cause);
     unlock(LOCK_STREAMS);
     signals_mask(SIG_SETMASK, &before, nullptr);
 }

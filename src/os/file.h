@@ -35,8 +35,8 @@ void file_close(int descriptor);
 int file_open_to_read(const char *path);
 
 /* Both write to a buffer of PATH_MAX bytes. */
-bool path_format(char *path, const char *format, ...) PRINTF(2);
-bool path_absolute(char *absolute, const char *path);
+[[nodiscard]] bool path_format(char *path, const char *format, ...) PRINTF(2);
+[[nodiscard]] bool path_absolute(char *absolute, const char *path);
 /* Whether the last part of `path` is a link that another user made. Sets errno if so. */
 bool path_is_planted(const char *path);
 /* Makes the folder, private to the user, and its missing parents. An existing one is fine. */

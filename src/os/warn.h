@@ -12,7 +12,8 @@ void warn_prepare(void);
  * is left pending by the write. */
 void warn_once(const char *format, ...) PRINTF(1);
 
-enum { WARNING_ROOM = 16 + ESCAPE_ROOM * PATH_MAX };
+/* Room for two paths and the words around them. Other text from outside is cut by its format. */
+enum { WARNING_LENGTH = 2 * PATH_MAX + 256, WARNING_ROOM = 16 + ESCAPE_ROOM * WARNING_LENGTH };
 
 /* The line to print, for the file of each system. */
 struct text warning_line(const char *format, va_list arguments);

@@ -13,6 +13,9 @@ enum { DEFLATE_BEST_RATIO = 1032 };
  * that build is found. */
 bool binary_read(struct origin *origin, struct pool *pool, struct pool *scratch);
 
+/* Returns a descriptor, or -1 unless it is a regular file. Never blocks. A new file is private. */
+int open_regular(const char *path, int flags, struct stat *status);
+
 /* The first section of that name that has contents, or NULL. */
 Elf_Scn *binary_section(Elf *elf, const char *name, GElf_Shdr *header);
 
@@ -20,9 +23,6 @@ Elf_Scn *binary_section(Elf *elf, const char *name, GElf_Shdr *header);
 void elf_names_read(struct origin *origin, Elf *code, Elf *debug, struct pool *pool);
 /* dwarf_names.c: inlined calls and lines. */
 void dwarf_names_read(struct origin *origin, Elf *elf, struct pool *pool, struct pool *scratch);
-
-/* Returns a descriptor, or -1 unless it is a regular file. Never blocks. A new file is private. */
-int open_regular(const char *path, int flags, struct stat *status);
 
 static inline uint64_t modified_ns(const struct stat *status)
 {

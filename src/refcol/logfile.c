@@ -88,6 +88,16 @@ static bool create(void *suffix)
     return started;
 }
 
+/* The file's path names the folder meanwhile, for the warning. */
+static bool choose_folder(void)
+{
+    const char *wanted = *folder ? folder : process_variable("INTEL_LIBITTNOTIFY_LOG_DIR");
+    if (path_format(file.path, "%s", wanted && *wanted ? wanted : ".") && path_absolute(folder, file.path))
+        return true;
+    *folder = 0; /* or a child would make what was cut short */
+    return false;
+}
+
 bool logfile_open(bool json)
 {
     if (held >= 0 && file_is(&file, held))
@@ -102,12 +112,10 @@ bool logfile_open(bool json)
     const char *limit = process_variable("ITTPROF_MAX_SIZE");
     bool has_limit = limit && parse_size(limit, &max_size);
     if (limit && *limit && !has_limit)
-        warn_once("ITTPROF_MAX_SIZE=%s is not a size such as 500MB; logging without a limit", limit);
+        warn_once("ITTPROF_MAX_SIZE=%.80s is not a size such as 500MB; logging without a limit", limit);
     if (!has_limit || !max_size)
         max_size = UINT64_MAX;
-    const char *wanted = process_variable("INTEL_LIBITTNOTIFY_LOG_DIR");
-    path_format(file.path, "%s", *folder ? folder : wanted && *wanted ? wanted : ".");
-    if ((!*folder && !path_absolute(folder, file.path)) || !run_aside(create, json ? ".json" : ".log"))
+    if (!choose_folder() || !run_aside(create, json ? ".json" : ".log"))
         return false;
     held = file_hold(&file);
     return true;

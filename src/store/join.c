@@ -35,10 +35,10 @@ static bool create_from_environment(const char *folder, uint64_t founder)
     bool paused = false;
     if (size && *size && !parse_size(size, &max_size)) {
         max_size = 0;
-        warn_once("ITTPROF_MAX_SIZE=%s is not a size such as 500MB; recording without a limit", size);
+        warn_once("ITTPROF_MAX_SIZE=%.80s is not a size such as 500MB; recording without a limit", size);
     }
     if (pause && !parse_switch(pause, &paused))
-        warn_once("ITTPROF_PAUSED=%s is neither true nor false; recording from the start", pause);
+        warn_once("ITTPROF_PAUSED=%.80s is neither true nor false; recording from the start", pause);
     return run_create(folder, job_identity(), founder, max_size, paused);
 }
 

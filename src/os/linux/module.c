@@ -53,6 +53,7 @@ void module_path(const struct module *module, char *path)
         read_program(path);
     else if (!path_absolute(path, module->path))
         *path = 0;
-    if (*module->path && *module->path != '/' && *first_folder && access(path, F_OK) != 0)
-        path_format(path, "%s/%s", first_folder, module->path);
+    if (*module->path && *module->path != '/' && *first_folder && access(path, F_OK) != 0 &&
+        !path_format(path, "%s/%s", first_folder, module->path))
+        *path = 0;
 }
