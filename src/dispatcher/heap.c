@@ -11,6 +11,8 @@
 constexpr size_t SEGMENT_SIZE = (size_t)SEGMENT_UNITS * UNIT;
 
 enum { PLACE_LIMIT = INT32_MAX }; /* an object's ID is signed */
+/* Past these, an arena takes regions that get large pages, which cost less to fill and to search. */
+enum { SMALL_SEGMENTS = 2 };
 
 static_assert(sizeof(struct share) <= FIRST_BLOCK * UNIT / 2, "a share lies in its own first block");
 
@@ -73,6 +75,8 @@ static bool add_region(enum arena arena, size_t units)
 {
     struct block *region = &regions[arena];
     size_t first = region->end / SEGMENT_UNITS, count = round_up(units, SEGMENT_UNITS) / SEGMENT_UNITS;
+    if (first > SMALL_SEGMENTS)
+        count = MAX(count, LARGE_PAGES_FROM / SEGMENT_SIZE);
     if (count * SEGMENT_UNITS > PLACE_LIMIT - region->end)
         return false;
     char *pages = map_quietly(count * SEGMENT_SIZE);

@@ -5,7 +5,8 @@
 
 /* The unit in which memory and files are mapped. */
 size_t page_size(void);
-/* Zeroed memory, or NULL. */
+/* Zeroed memory, or NULL. From this size on it has large pages, where the system gives them. */
+#define LARGE_PAGES_FROM (4 * MIB)
 void *pages_get(size_t size);
 /* The same, but a child of any kind of fork finds it zeroed again. */
 void *pages_get_unforked(size_t size);

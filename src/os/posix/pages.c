@@ -23,7 +23,7 @@ size_t page_size(void)
 void *pages_get(size_t size)
 {
     void *pages = pages_anonymous(nullptr, size, MAP_PRIVATE);
-    if (pages && size >= 4 * MIB)
+    if (pages && size >= LARGE_PAGES_FROM)
         kernel_wish_large_pages(pages, size);
     return pages;
 }
