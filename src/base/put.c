@@ -91,8 +91,31 @@ static bool reads_back(const char *digits, double value, bool single)
     return single ? strtof(digits, nullptr) == (float)value : strtod(digits, nullptr) == value;
 }
 
+/* What "%f" gives, for a number that is a whole count of millionths, or else NULL. The division rounds as
+ * reading those digits does. The range is tested so that a program which traps on a NaN or an underflow does
+ * not. */
+static char *put_millionths(char *at, double value)
+{
+    enum { MILLION = 1000000, DECIMALS = 6 };
+    double size = fabs(value);
+    if (!isless(size, 1e9) || (size != 0 && size < 1e-6))
+        return nullptr;
+    uint64_t count = (uint64_t)(int64_t)(size * MILLION + 0.5);
+    if ((double)(int64_t)count / MILLION != size)
+        return nullptr;
+    if (signbit(value))
+        *at++ = '-';
+    at = put_unsigned(at, count / MILLION);
+    put_unsigned(at, count % MILLION + MILLION);
+    *at = '.';
+    return at + 1 + DECIMALS;
+}
+
 char *put_real(char *at, double value, bool single)
 {
+    char *end = put_millionths(at, value);
+    if (end)
+        return end;
     locale_t theirs = uselocale(c_locale());
     int length = snprintf(at, NUMBER_ROOM, "%f", value);
     if (isfinite(value) && (length >= NUMBER_ROOM || !reads_back(at, value, single))) {

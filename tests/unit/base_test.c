@@ -36,6 +36,14 @@ TEST(reals_read_back)
     assert_put(put_real(buffer, 1e-9, false), "1e-09");
     assert_put(put_real(buffer, 1e300, false), "1e+300");
     assert_put(put_real(buffer, 0.1 + 0.2, false), "0.30000000000000004");
+    assert_put(put_real(buffer, -0.0, false), "-0.000000");
+    assert_put(put_real(buffer, 1.0000001, false), "1.0000001");
+    for (int i = 0; i < 20000; i++) {
+        char expected[64];
+        double millionths = (double)(next_random() % 4000000000000000) / (i % 2 ? 1e6 : -1e6);
+        snprintf(expected, sizeof expected, "%f", millionths);
+        assert_put(put_real(buffer, millionths, false), expected);
+    }
 }
 
 TEST(text_is_escaped)
