@@ -53,12 +53,26 @@ static bool open_side(struct json *json, int side, bool present)
     return present;
 }
 
+/* Sorted rows point all over memory. */
+static void fetch_ahead(const struct diff_row *row, const struct diff_row *end)
+{
+    enum { AHEAD = 4 };
+    if (end - row <= 2 * AHEAD)
+        return;
+    const struct diff_row *far = row + 2 * AHEAD;
+    __builtin_prefetch(far->label);
+    __builtin_prefetch(far->spans[OLD]);
+    __builtin_prefetch(far->spans[NEW]);
+    __builtin_prefetch(row[AHEAD].label->name);
+}
+
 static void write_spans(struct json *json, const struct comparison *comparison)
 {
     const struct diff *diff = &comparison->diff;
     struct amounts amounts = amounts_of(&diff->sides[NEW], diff->sides[NEW].cpu);
     write_sum(json, "all_tasks", comparison, &amounts, &diff->all_spans);
     JSON_ROWS (json, "tasks", row, diff->spans) {
+        fetch_ahead(row, diff->spans.items + diff->spans.count);
         report_json_label(json, row->label);
         write_change(json, comparison, &amounts, row);
         for (int side = OLD; side <= NEW; side++) {

@@ -54,6 +54,12 @@ const struct text *pool_intern(struct pool *pool, struct text text)
     return *slot;
 }
 
+void pool_expect(const struct pool *pool, struct text text)
+{
+    if (text.length)
+        set_prefetch(&pool->strings, hash_bytes(text.data, text.length, 0));
+}
+
 const struct text *pool_format(struct pool *pool, const char *format, ...)
 {
     va_list arguments;

@@ -20,6 +20,15 @@ static ALWAYS_INLINE uint32_t set_mark(uint64_t hash)
     return (uint32_t)hash | 1U << 31;
 }
 
+static ALWAYS_INLINE void set_prefetch(const struct set *set, uint64_t hash)
+{
+    if (!set->count)
+        return;
+    size_t slot = set_mark(hash) & (set->capacity - 1);
+    __builtin_prefetch(&set->hashes[slot]);
+    __builtin_prefetch(&set->items[slot]);
+}
+
 /* The slot that holds the item, or the free one where it belongs. */
 static ALWAYS_INLINE size_t set_probe(const struct set *set, uint64_t hash, const void *key, set_equal *equal)
 {

@@ -2,7 +2,7 @@
  * then by the next word, until a run is short enough for the comparison function. */
 #include "host/sort.h"
 
-enum { SHORT_RUN = 8, RADIX_RUN = 64, WORD_LIMIT = 32, TEXT_STEP = 7, TEXTS = 2 };
+enum { SHORT_RUN = 8, RADIX_RUN = 64, WORD_LIMIT = 32, TEXT_STEP = 7, TEXTS = 2, AHEAD = 16 };
 
 struct proxy {
     uint64_t word;
@@ -29,6 +29,14 @@ static int compare_proxies(const void *left, const void *right, void *context)
     return sorting->compare(row_at(sorting, a->row), row_at(sorting, b->row));
 }
 
+static bool is_ordered(struct sorting *sorting, const struct proxy *run, size_t count)
+{
+    for (size_t i = 1; i < count; i++)
+        if (compare_proxies(&run[i - 1], &run[i], sorting) > 0)
+            return false;
+    return true;
+}
+
 /* The next bytes, and in the lowest byte how many of them there are. */
 static uint64_t text_word(const struct text *text, size_t offset)
 {
@@ -36,6 +44,22 @@ static uint64_t text_word(const struct text *text, size_t offset)
     for (size_t i = 0; i < length; i++)
         word |= (uint64_t)(unsigned char)text->data[offset + i] << (56 - 8 * i);
     return word | length;
+}
+
+/* A row leads to its text by several pointers. Short loops let the processor follow those of many at once. */
+static void take_text_words(const struct sorting *sorting, struct proxy *run, size_t count, unsigned text,
+                            size_t offset)
+{
+    for (size_t first = 0; first < count; first += AHEAD) {
+        const struct text *texts[AHEAD];
+        size_t batch = MIN(count - first, AHEAD);
+        for (size_t i = 0; i < batch; i++) {
+            __builtin_prefetch(row_at(sorting, run[MIN(first + i + AHEAD, count - 1)].row));
+            __builtin_prefetch(texts[i] = sorting->key_of(row_at(sorting, run[first + i].row)).texts[text]);
+        }
+        for (size_t i = 0; i < batch; i++)
+            run[first + i].word = text_word(texts[i], offset);
+    }
 }
 
 static void insertion_sort(struct proxy *run, size_t count)
@@ -73,13 +97,14 @@ static void sort_run(struct sorting *sorting, struct proxy *run, size_t count, u
                      size_t offset)
 {
     if (count < SHORT_RUN || text == TEXTS || words == WORD_LIMIT) {
-        qsort_r(run, count, sizeof *run, compare_proxies, sorting);
+        if (count < SHORT_RUN || !is_ordered(sorting, run, count))
+            qsort_r(run, count, sizeof *run, compare_proxies, sorting);
         return;
     }
-    for (size_t i = 0; i < count; i++) {
-        struct sort_key key = sorting->key_of(row_at(sorting, run[i].row));
-        run[i].word = words ? text_word(key.texts[text], offset) : key.number;
-    }
+    for (size_t i = 0; !words && i < count; i++)
+        run[i].word = sorting->key_of(row_at(sorting, run[i].row)).number;
+    if (words)
+        take_text_words(sorting, run, count, text, offset);
     if (count < RADIX_RUN)
         insertion_sort(run, count);
     else
@@ -94,18 +119,27 @@ static void sort_run(struct sorting *sorting, struct proxy *run, size_t count, u
     }
 }
 
-/* Moves the rows round each cycle of the order, so that they need no second array. */
-static void arrange(const struct sorting *sorting, struct proxy *order, size_t count)
+/* Moves the rows round each cycle of the order, so that they need no second array. A cycle is listed first,
+ * in the room of the spare proxies, which tells what rows to fetch ahead. */
+static void arrange(const struct sorting *sorting, const struct proxy *order, size_t count)
 {
+    uint32_t *from = (uint32_t *)(void *)sorting->spare, *cycle = from + count;
     void *held = memory_get(sorting->size);
+    for (size_t i = 0; i < count; i++)
+        from[i] = order[i].row;
     for (uint32_t first = 0; first < count; first++) {
-        if (order[first].row == first)
+        size_t length = 0;
+        for (uint32_t to = first, next; (next = from[to]) != to; to = next)
+            cycle[length++] = from[to] = to;
+        if (!length)
             continue;
         memcpy(held, row_at(sorting, first), sorting->size);
-        for (uint32_t to = first, from; order[to].row != to; to = from) {
-            from = order[to].row;
-            memcpy(row_at(sorting, to), from == first ? held : row_at(sorting, from), sorting->size);
-            order[to].row = to;
+        for (size_t i = 0; i < length; i++) {
+            const char *later = row_at(sorting, cycle[MIN(i + AHEAD, length - 1)]);
+            __builtin_prefetch(later);
+            __builtin_prefetch(later + sorting->size - 1);
+            memcpy(row_at(sorting, cycle[i]), i + 1 < length ? row_at(sorting, cycle[i + 1]) : held,
+                   sorting->size);
         }
     }
     free(held);

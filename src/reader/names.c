@@ -87,6 +87,7 @@ static uint64_t id_limit(const struct replay *replay, size_t functions, size_t c
 
 void names_load(struct replay *replay)
 {
+    enum { BYTES_AHEAD = 256 };
     unsigned char *buffer = nullptr;
     function_names functions = {};
     ARRAY_EACH (located, replay->index.chunks) {
@@ -95,7 +96,10 @@ void names_load(struct replay *replay)
         size_t size = index_read(&replay->index, located, &buffer);
         uint64_t limit = id_limit(replay, functions.count, size), delta;
         struct event event;
-        for (const unsigned char *at = buffer, *next; at < buffer + size; at = next) {
+        for (const unsigned char *at = buffer, *ahead = at, *next; at < buffer + size; at = next) {
+            while (ahead && ahead < buffer + size && ahead - at < BYTES_AHEAD &&
+                   (ahead = record_get(ahead, buffer + size, &event, &delta)))
+                pool_expect(&replay->recording->pool, event.data);
             next = record_get(at, buffer + size, &event, &delta);
             if (!next || event.value > limit || event.domain > limit) {
                 index_damage(&replay->index, located->offset + sizeof(struct chunk) + (size_t)(at - buffer),
