@@ -45,7 +45,9 @@ def measure(scratch: Path) -> Iterator[Row]:
     for depth in DEPTHS:
         yield from beside_heaptrack(scratch, [pairs, depth, PAIRS, LIVE], f"depth {depth}", 0.5)
         yield from sampled(folder, [pairs, depth, SAMPLED_PAIRS, LIVE], f"depth {depth}")
-    yield from beside_heaptrack(scratch, [pairs, 16, PAIRS, 2**19], "half a million blocks live")
+    many = [pairs, 16, PAIRS, 2**19]
+    yield from beside_heaptrack(scratch, many, "half a million blocks live")
+    yield Row("Its malloc and free without a profiler", best(lambda: run(many).cpu) * 1e9 / PAIRS, "ns")
     script = "import json\nfor i in range(100000): json.loads(json.dumps([i, {'a': str(i)}]))"
     yield from beside_heaptrack(scratch, ["/usr/bin/python3", "-c", script], "Python")
     touch = compile_program("heap_touch.c", scratch, itt=False)

@@ -33,6 +33,17 @@ def folder_size(folder: Path) -> int:
     return sum(path.stat().st_size for path in folder.rglob("*"))
 
 
+def writing_row(folder: Path, tasks: int) -> Row:
+    """What the kernel takes for as many bytes as the folder holds, which this replaces."""
+    size = folder_size(folder)
+
+    def once() -> float:
+        fresh(folder).mkdir()
+        return run(["dd", "if=/dev/zero", f"of={folder}/zeros", "bs=1M", f"count={size}B"]).cpu
+
+    return Row(f"`dd` writing that task's {size / tasks:.0f} bytes", best(once) * 1e9 / tasks, "ns")
+
+
 def drop_in(program: Path, folder: Path, json: bool, threads: int) -> Run:
     result = run(
         [program, "task", FEWER, threads],
@@ -98,9 +109,11 @@ def measure(scratch: Path) -> Iterator[Row]:
     yield cost_row("A task under `record`, 1 thread", lambda: record_tasks(program, folder, TASKS, 1), 1.25)
     yield cost_row("A task under `record`, 2 threads", lambda: record_tasks(program, folder, TASKS, 2), 1.25)
     yield Row("Size of a task", folder_size(folder) / TASKS, "bytes", at_most=8)
+    yield writing_row(folder, TASKS)
     for json, name in enumerate(["text", "JSON"]):
         yield cost_row(f"A task in the drop-in, {name}", lambda: drop_in(program, folder, bool(json), 1), 9)
         yield cost_row("The same on 2 threads", lambda: drop_in(program, folder, bool(json), 2))
+        yield writing_row(folder, FEWER)
     peer = build_for_uftrace(scratch)
     yield cost_row("A task in uftrace, without its recording process", lambda: uftrace(peer, folder, FEWER))
     yield Row("Size of a task in uftrace", folder_size(folder) / FEWER, "bytes")
