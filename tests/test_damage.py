@@ -48,6 +48,12 @@ def test_cut_at_any_byte(whole):
     assert kept >= THREADS * TASKS - 1
 
 
+def test_a_first_block_that_has_turned_to_zeros(whole):
+    file, data = whole
+    file.write_bytes(data[:2432] + bytes(4096 - 2432) + data[4096:])
+    assert names_the_damage(report(file.parent), file)
+
+
 def test_a_changed_byte_costs_at_most_its_chunk(whole):
     file, data = whole
     found, chooser = list(chunks(data)), random.Random(2)

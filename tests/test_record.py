@@ -141,6 +141,17 @@ def test_an_empty_recording_says_why(tmp_path):
     assert "filters" in ittprof("report", tmp_path / "fine", "--task", "b").stdout
 
 
+@pytest.mark.parametrize("length", [*range(1000, 1700, 100), 5000, 60000])
+def test_a_long_command_line(out, length):
+    command = [compile_program("player.c"), "x" * length]
+    with start("record", command, out) as player:
+        tell(player, "tasks 5 work")
+        live = report(out)
+    for summary in live, report(out):
+        assert (counts(summary), summary["problems"]["messages"]) == ({"work": 5}, [])
+        assert summary["processes"][0]["arguments"] == " ".join(map(str, command))
+
+
 def test_a_running_service_is_read_and_switched(out):
     with start("record", [compile_program("player.c")], out, env={"ITTPROF_PAUSED": "True"}) as player:
         tell(player, "tasks 5 early", "begin 0 hidden")

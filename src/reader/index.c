@@ -73,10 +73,22 @@ static bool is_blank(const struct located_chunk *located)
     return !header_of(located)->magic;
 }
 
-/* Adds the chunks from `offset` on, and returns where they end. A walk of a live file stops at `limit`. */
-static uint64_t walk(struct index *index, uint64_t offset, uint64_t limit, bool names_only)
+/* The rest of the header's page stays blank if the command line, which comes first, is too long for it. */
+static uint64_t first_chunk(const struct index *index)
 {
-    uint64_t block_end = 0;
+    struct located_chunk located;
+    const struct chunk *chunk = header_of(&located);
+    if (!index->header.end || read_chunk(index, FIRST_CHUNK, &located) || !is_blank(&located))
+        return FIRST_CHUNK;
+    uint64_t next = search(index, FIRST_CHUNK);
+    bool is_first = read_chunk(index, next, &located) && chunk->thread == NAMES_THREAD && !chunk->sequence;
+    return is_first ? next : FIRST_CHUNK;
+}
+
+/* Adds the chunks. A walk of a live file stops at `limit`. */
+static void walk(struct index *index, uint64_t limit, bool names_only)
+{
+    uint64_t offset = first_chunk(index), block_end = 0;
     bool expected = true;
     while (offset < index->size && offset < limit) {
         struct located_chunk located;
@@ -106,7 +118,6 @@ static uint64_t walk(struct index *index, uint64_t offset, uint64_t limit, bool 
         offset = round_up(index->data_end, CHUNK_ALIGNMENT);
         expected = offset >= block_end || (chunk->seal && chunk->flags & CHUNK_FOLLOWED);
     }
-    return offset;
 }
 
 static void refresh_size(struct index *index)
@@ -132,7 +143,7 @@ static void catch_up(struct index *index)
     index->chunks.count = kept;
     read_at(index, &index->header, sizeof index->header, 0);
     refresh_size(index);
-    walk(index, FIRST_CHUNK, MAX(index->header.end, FIRST_CHUNK + 1), true);
+    walk(index, MAX(index->header.end, FIRST_CHUNK + 1), true);
 }
 
 static int compare_chunks(const void *left, const void *right)
@@ -204,7 +215,7 @@ bool index_open(struct index *index, struct recording *recording, const char *na
     }
     check_header(index);
     index->origin = recording_origin(recording, &index->header.start);
-    walk(index, FIRST_CHUNK, index->live ? index->header.end : UINT64_MAX, false);
+    walk(index, index->live ? index->header.end : UINT64_MAX, false);
     if (index->live)
         catch_up(index);
     ARRAY_SORT(index->chunks, compare_chunks);
