@@ -373,6 +373,21 @@ def test_a_program_built_with_address_sanitizer(out):
     assert metric(out, "peak").under("hold") == 8 * MIB
 
 
+@pytest.mark.unsanitized
+@BOTH_MODES
+@pytest.mark.parametrize("sanitizer", ["address", "thread"])
+def test_a_program_with_a_sanitizer_linked_in(out, option, sanitizer):
+    flag = f"-static-lib{sanitizer[0]}san"
+    record(out, compile_program("sampler/plain.c", flag, itt=None, sanitize=sanitizer), options=[option])
+
+
+@pytest.mark.unsanitized
+@BOTH_MODES
+def test_a_program_that_wraps_mmap(out, option):
+    record(out, compile_program("memory/own_mmap.c", itt=None), options=[option])
+    assert 3 * MIB <= report(out)["memory"]["leaked"] < 3.5 * MIB
+
+
 def test_a_wrong_mode_is_refused(out):
     assert (
         "takes sampled, all or off, not 'most'"

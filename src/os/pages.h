@@ -22,6 +22,10 @@ bool pages_replace(void *pages, size_t size);
 /* The same where nothing is mapped. */
 bool pages_reserve(void *pages, size_t size);
 
+/* For a wrapper of mmap or munmap: whether one of these functions called it. The caller's address cannot
+ * tell, since the program may have a wrapper of its own in between. Not on Windows. */
+bool pages_call_is_ours(void);
+
 /* From now on getting and dropping memory take no other call than mmap, and forks wipe none that is new.
  * Linux only. */
 void pages_stop_advising(void);

@@ -144,7 +144,7 @@ static const void *module_at(const void *address)
 
 static bool counts_pages(const void *caller, const void *allocator)
 {
-    if (locals.guarded || is_runtime_code((uintptr_t)caller) || module_at(caller) == module_at(allocator))
+    if (locals.guarded || pages_call_is_ours() || module_at(caller) == module_at(allocator))
         return false;
     sampler_start();
     return is_on();
