@@ -16,6 +16,7 @@ from support import (
     collect,
     compile_program,
     counts,
+    ittprof,
     report,
     run,
     start,
@@ -259,6 +260,20 @@ def test_a_kill_at_any_moment_loses_no_call_that_had_returned(mode, tmp_path, re
         returned = sum(struct.unpack("2q", progress.read_bytes()))
         assert returned <= ends_after_kill(mode, tmp_path / "out") <= returned + 2
         run(["rm", "-r", tmp_path / "out"])
+
+
+@pytest.mark.unsanitized
+@pytest.mark.parametrize("length", ["0", "length"])
+def test_a_kill_while_the_file_is_made_is_no_damage(out, length):
+    killer = compile_program("die_at_truncate.c", "-shared", "-fPIC", f"-DLAST_LENGTH={length}", itt=None)
+    script = f"LD_PRELOAD={killer}:$LD_PRELOAD /bin/true; {compile_program('shapes.c')} work next 3"
+    ittprof("record", "-o", out, "sh", "-c", script)
+    magics = run(["head", "--quiet", "--bytes=8", *out.glob("*.events")]).stdout
+    assert magics.count("ittprofP") == len(list(out.glob("*.events"))) - 1
+    summary = report(out)
+    assert (counts(summary), summary["problems"]["messages"]) == ({"next": 3}, [])
+    (out / "other-1-0.events").touch()
+    assert len([text for text in report(out)["problems"]["messages"] if "at offset 0" in text]) == 1
 
 
 @pytest.mark.unsanitized  # it brings its own

@@ -141,6 +141,12 @@ def test_an_empty_recording_says_why(tmp_path):
     assert "filters" in ittprof("report", tmp_path / "fine", "--task", "b").stdout
 
 
+@pytest.mark.parametrize("rate", [250, 2000])
+def test_the_children_of_a_shell_are_not_taken_for_clients(out, rate):
+    ittprof("record", "-o", out, "--rate", rate, "bash", "-c", "for i in {1..20}; do env true | cat; done")
+    assert "no process made an ITT call" in ittprof("report", out).stdout
+
+
 @pytest.mark.parametrize("length", [*range(1000, 1700, 100), 5000, 60000])
 def test_a_long_command_line(out, length):
     command = [compile_program("player.c"), "x" * length]

@@ -48,10 +48,11 @@ struct run_header {
     uint64_t founder;  /* the identity of the process whose descendants belong to the run */
     uint64_t max_size; /* or 0 */
     /* These change. */
-    uint64_t size;   /* bytes that the run's processes have claimed */
-    uint64_t lost;   /* events of processes that could make no file */
-    uint32_t cause;  /* why the first of those could not */
-    uint32_t paused; /* whether new processes start paused */
+    uint64_t size;    /* bytes that the run's processes have claimed */
+    uint64_t lost;    /* events of processes that could make no file */
+    uint32_t cause;   /* why the first of those could not */
+    uint16_t paused;  /* whether new processes start paused */
+    uint16_t opening; /* processes that are making their file, or were killed before it had its header */
 };
 
 enum tally {

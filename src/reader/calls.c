@@ -132,7 +132,9 @@ void calls_start(struct replay *replay)
 void calls_finish(struct replay *replay)
 {
     struct calls *calls = &replay->calls;
-    replay->recording->sampling->bystanders += calls->sampled && !replay->domains.count;
+    /* A process may make its file for the sampler, and then exec or die before any sample. */
+    bool is_idle = !replay->index.header.connected && !replay->index.damaged;
+    replay->recording->sampling->bystanders += (calls->sampled || is_idle) && !replay->domains.count;
     if (calls->heap)
         heap_finish(replay);
     sampling_settle(replay->recording->sampling);

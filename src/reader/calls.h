@@ -41,7 +41,7 @@ struct sampling {
     struct map named_metrics;
     uint64_t rate; /* the highest that was asked for, or 0 */
     const struct text *source;
-    size_t bystanders; /* processes that were sampled, and made no ITT call */
+    size_t bystanders; /* processes that have a file, and made no ITT call */
     ARRAY(struct heap_row) heap_rows;
 };
 

@@ -92,6 +92,7 @@ struct found_file {
     const char *name;
     struct file_start start;
     struct file_facts facts;
+    bool has_blocks;
 };
 
 typedef ARRAY(struct found_file) found_files;
@@ -130,8 +131,8 @@ static void add_file(struct recording *recording, found_files *found, const char
         facts.sealed = header.seal;
         facts.sound = true;
     }
-    *ARRAY_ADD(*found) =
-        (struct found_file){pool_intern(&recording->pool, text_of(name))->data, header.start, facts};
+    *ARRAY_ADD(*found) = (struct found_file){pool_intern(&recording->pool, text_of(name))->data, header.start,
+                                             facts, header.end};
 }
 
 /* The others count up from above any pid that the kernel gives out. */
@@ -198,6 +199,10 @@ static bool take_files(struct recording *recording, found_files *found, bool has
         recording->start = earliest->start;
     align_hosts(recording, found);
     ARRAY_EACH (file, *found) {
+        if (!file->facts.sound && !file->has_blocks && recording->opening) {
+            recording->opening--;
+            continue;
+        }
         if (file->facts.sound && file->start.run != recording->start.run) {
             recording_problem(recording, "%s belongs to another run and is left out", file->name);
             recording->problems.damaged = true;
@@ -219,6 +224,7 @@ static bool read_run(const struct recording *recording, const char *name, struct
 
 static void take_losses(struct recording *recording, const struct run_header *run)
 {
+    recording->opening += run->opening;
     recording->problems.lost_events += run->lost;
     recording->problems.stop_cause = run->cause ? run->cause : recording->problems.stop_cause;
     if (run->cause || run->lost)

@@ -38,7 +38,8 @@ struct recording {
     const char *folder;
     struct file_start start; /* of the run: time 0 */
     bool started_paused;
-    uint64_t max_size;         /* or 0 */
+    uint32_t opening;  /* how many more files may lack a header, as those of processes that had only begun */
+    uint64_t max_size; /* or 0 */
     ARRAY(const char *) files; /* of the processes: by rank, and then in the order in which they started */
     ARRAY(struct file_facts) facts; /* for each file */
     bool one_rank;                  /* it has only the files of one rank of this host */

@@ -409,7 +409,11 @@ static bool open_aside(void *start)
     header.start.run = membership.run->start.run;
     system_host(header.host, sizeof header.host);
     header.start.check = process_check(&header);
-    if (!create_file(&header))
+    /* Both are ordered with the making of the file, for a reader that finds it without a header. */
+    __atomic_fetch_add(&membership.run->opening, 1, __ATOMIC_SEQ_CST);
+    bool created = create_file(&header);
+    __atomic_fetch_sub(&membership.run->opening, 1, __ATOMIC_SEQ_CST);
+    if (!created)
         return false;
     run_list_file(membership.folder, header.rank, store.name);
     if (store.image)
