@@ -1,6 +1,7 @@
 """Sampling finds all the CPU time, and the program never notices. Times are of its CPU clocks."""
 
 import os
+import platform
 import resource
 import shutil
 import subprocess
@@ -16,6 +17,7 @@ from support import (
     compile_program,
     counts,
     ittprof,
+    package,
     report,
     require,
     run,
@@ -234,6 +236,13 @@ def test_go(out, tmp_path):
     build = [require("go"), "build", "-o", tmp_path / "preempt", TESTS / "programs/sampler/preempt.go"]
     subprocess.run(build, check=True, env={**os.environ, "GOCACHE": str(BUILD / "go-cache")})
     assert_unharmed(out, tmp_path / "preempt")
+
+
+@pytest.mark.full
+@pytest.mark.unsanitized
+def test_a_program_under_an_emulator(out):
+    record(out, package("qemu-user-static") / f"usr/bin/qemu-{platform.machine()}-static", plain())
+    assert Paths(out).ms("plain") > 30
 
 
 @pytest.mark.unsanitized

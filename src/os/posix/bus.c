@@ -3,11 +3,13 @@
 #include <errno.h>
 #include <signal.h>
 
+#include "os/system.h"
+
 static bool (*repair_address)(const void *address);
 static struct sigaction theirs;
 static bool is_wanted;
 
-static void handle(int signal, siginfo_t *info, void *context)
+static SIGNAL_HANDLER void handle(int signal, siginfo_t *info, void *context)
 {
     int error = errno;
     /* A signal that was sent has a code up to 0 on Linux, and one above 0x10000 on FreeBSD. */

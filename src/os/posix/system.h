@@ -17,6 +17,13 @@ struct interruptions {
 
 typedef pthread_mutex_t native_mutex;
 
+/* qemu-user 7 enters a handler with a stack that is not aligned. */
+#if defined(__x86_64__)
+#define SIGNAL_HANDLER __attribute__((force_align_arg_pointer))
+#else
+#define SIGNAL_HANDLER
+#endif
+
 #define HAS_WIDE_TEXT 0
 #define PRINTF_REFUSED "n"
 

@@ -139,7 +139,7 @@ static NOINLINE int sample_uncancelled(struct sampled *self, const siginfo_t *in
     return type;
 }
 
-static void handle(int, siginfo_t *info, void *argument)
+static SIGNAL_HANDLER void handle(int, siginfo_t *info, void *argument)
 {
     ucontext_t *context = argument;
     struct sampled *self = sampled_self;
