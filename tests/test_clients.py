@@ -5,8 +5,10 @@ import platform
 import re
 
 import pytest
+from folded import Paths
 from support import (
     EMULATED,
+    ROOT,
     TESTS,
     collect,
     compile_program,
@@ -148,6 +150,19 @@ def test_onednn(mode, out):
     assert_calls(trace, iJIT_NotifyEvent=kernels)
     if mode == "record":
         assert len(trace.report["jit"]) == kernels
+
+
+@pytest.mark.timely
+@pytest.mark.skipif(
+    EMULATED or platform.machine() != "x86_64", reason="these kernels of oneDNN are for x86-64"
+)
+@pytest.mark.parametrize("isa", ["SSE41", "AVX", "AVX2", "ALL"])
+def test_paths_lead_out_of_onednns_kernels(out, isa):
+    """Some of them run with their stack pointer in a workspace on the heap."""
+    program = compile_program(ROOT / "examples/network.c", "-ldnnl", itt=None)
+    ittprof("record", "-o", out, "--rate", 2000, program, env={"ONEDNN_MAX_CPU_ISA": isa})
+    paths = Paths(out)
+    assert paths.under("[partial]") < 0.01 * paths.under()
 
 
 def test_python_binding(mode, out):

@@ -2,15 +2,16 @@
  *
  * Such a function either keeps a frame record (the caller's fp, then the return address) or has left its
  * return address in the link register or some way up the stack. Stacks are full of dead return addresses, so
- * a candidate must follow a call, and its own table must lead to another that does. */
+ * a candidate must follow a call, and its own table must lead on to others that do. */
 #include "unwind/loaded.h"
 #include "unwind/walk.h"
 
 enum {
     PUSHED_WORDS = 8, /* what saving every preserved register and aligning can take */
     SCANNED_WORDS = 1024,
+    KEPT_WORDS = 32,
     PLACED_WORDS = 128,
-    CONFIRMING_STEPS = 2,
+    CONFIRMING_STEPS = 8,
 };
 
 constexpr size_t LARGEST_FUNCTION = 64 * KIB;
@@ -89,10 +90,8 @@ static NOINLINE uintptr_t pushed_fp(struct walk *walk, const struct frame *frame
     return frame->fp;
 }
 
-static bool scan(struct walk *walk, struct frame *frame, bool has_record)
+static bool scan(struct walk *walk, struct frame *frame, size_t words, bool has_record)
 {
-    /* With a record to fall back on, look only where a function without one would have the address. */
-    size_t words = has_record ? MIN(PUSHED_WORDS, (frame->fp - frame->sp) / WORD) : SCANNED_WORDS;
     uintptr_t value = 0;
     for (size_t i = 0; i < words; i++) {
         uintptr_t slot = frame->sp + i * WORD;
@@ -110,6 +109,38 @@ static bool scan(struct walk *walk, struct frame *frame, bool has_record)
         }
     }
     return false;
+}
+
+/* A kernel may move sp to the start of a page, far down the stack or on the heap, as oneDNN's sgemm does. It
+ * keeps the earlier sp in fp or among the first words there. Any other pointer of those into the thread's
+ * stack is to a caller's variable, and so lies higher. */
+static NOINLINE bool pass_buffer(struct walk *walk, struct frame *frame)
+{
+    const struct unwind_range home = walk->stack.home;
+    const uintptr_t lowest = range_holds(home, frame->sp, WORD) ? frame->sp + KEPT_WORDS * WORD : home.start;
+    uintptr_t earlier = UINTPTR_MAX, value = frame->fp;
+    for (size_t i = 0; i <= KEPT_WORDS; i++) {
+        if (value % WORD == 0 && value >= lowest && range_holds(home, value, WORD))
+            earlier = MIN(earlier, value);
+        if (!peek_word(&walk->stack, frame->sp + i * WORD, &value))
+            return false;
+    }
+    struct frame before = {frame->address, earlier, frame->fp, false};
+    if (earlier == UINTPTR_MAX || !scan(walk, &before, PUSHED_WORDS, false))
+        return false;
+    *frame = before;
+    return true;
+}
+
+static bool find_return_address(struct walk *walk, struct frame *frame, bool has_record)
+{
+    /* With a record to fall back on, look only where a function without one would have the address. */
+    if (has_record)
+        return scan(walk, frame, MIN(PUSHED_WORDS, (frame->fp - frame->sp) / WORD), true);
+    /* What a buffer does not use of the stack still holds dead return addresses. */
+    bool may_be_buffer = frame->sp % PEEK_PAGE == 0;
+    return (may_be_buffer && (scan(walk, frame, PUSHED_WORDS, false) || pass_buffer(walk, frame))) ||
+           scan(walk, frame, SCANNED_WORDS, false);
 }
 
 /* A record can lie anywhere in an aarch64 frame, so it gives only a lower bound for the caller's sp. If the
@@ -152,7 +183,7 @@ bool guess_step(struct walk *walk, struct frame *frame)
     struct frame record;
     bool has_record = read_record(walk, frame->fp, frame->sp, &record);
     if (HAS_LINK_REGISTER ? follow_link(walk, frame, has_record ? &record : nullptr)
-                          : scan(walk, frame, has_record))
+                          : find_return_address(walk, frame, has_record))
         return true;
     if (!has_record)
         return false;

@@ -43,7 +43,7 @@ enum { PEEK_COPY = 2048 };
 /* Stack words are read through a window, which is on one of three things: the known stack, the pages of the
  * stack that the walk itself runs on, or a copy of anything else. */
 struct peek_stack {
-    struct unwind_range known;
+    struct unwind_range home, known; /* the thread's own stack, and the same if it can be read */
     struct unwind_range probed;
     struct unwind_range window;
     uintptr_t shift; /* from an address in the window to its bytes */
@@ -51,9 +51,10 @@ struct peek_stack {
 };
 
 /* `own_sp` is the caller's stack pointer if the walk starts from there, or else 0. */
-static inline void peek_open(struct peek_stack *stack, struct unwind_stack known, uintptr_t own_sp)
+static inline void peek_open(struct peek_stack *stack, struct unwind_stack own, uintptr_t own_sp)
 {
-    stack->known = (struct unwind_range){known.low, known.high > known.low ? known.high - known.low : 0};
+    stack->home = (struct unwind_range){own.low, own.high > own.low ? own.high - own.low : 0};
+    stack->known = (struct unwind_range){own.low, own.is_left ? 0 : stack->home.size};
     stack->probed = (struct unwind_range){0, 0};
     if (own_sp && !range_holds(stack->known, own_sp, 1))
         stack->probed = (struct unwind_range){own_sp & ~(uintptr_t)(PEEK_PAGE - 1), PEEK_PAGE};

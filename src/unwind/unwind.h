@@ -50,9 +50,10 @@ struct unwind_cache {
 static_assert(sizeof(struct unwind_rule) == 16, "four rules fill a cache line");
 static_assert(sizeof(struct unwind_cache) <= 64 * KIB, "every thread has one");
 
-/* The part of the thread's stack that is known to be readable, or {0, 0}. */
+/* The part of the thread's stack that may be in use, or {0, 0}. */
 struct unwind_stack {
     uintptr_t low, high;
+    bool is_left; /* the thread runs on another, so this one is not known to be readable */
 };
 
 /* Writes at most `limit` code addresses, innermost first, and returns how many. Each lies inside the

@@ -121,12 +121,15 @@ static void odd_register(void)
     cfa_in_register(spoiled);
 }
 
+/* As under the preload library. Unannounced, an old rule can lead to another frame's return address; paths.c
+ * has that case where it cannot. */
 static void reloading(void)
 {
     static unsigned turn;
     void *handle;
     load_plugin(turn++ % 2 ? SMALL_PLUGIN : LARGE_PLUGIN, &handle)(spin);
     dlclose(handle);
+    unwind_forget();
 }
 
 /* The timer's walks interrupt these, with the same cache. */
@@ -203,6 +206,7 @@ static void measure_all(void)
     measure_callee("JIT with a frame", jit_copy(jit_framed));
     measure_callee("JIT leaf", jit_copy(jit_leaf));
     measure_callee("JIT kernel", jit_copy(jit_kernel));
+    measure_callee("JIT kernel with a buffer", jit_copy(jit_buffer));
     measure_callee("assembly without a table", (caller_function *)(uintptr_t)jit_framed);
 }
 

@@ -7,12 +7,12 @@
 /* The first has its CFA in a preserved register, which the second overwrites. */
 caller_function cfa_in_register, spoil_registers, cfa_by_expression;
 /* Position-independent code without tables, to be copied. */
-extern const char jit_start[], jit_framed[], jit_leaf[], jit_kernel[], jit_end[];
+extern const char jit_start[], jit_framed[], jit_leaf[], jit_kernel[], jit_buffer[], jit_end[];
 #pragma GCC visibility pop
 
 /* clang-format off */
 __asm__(".globl cfa_in_register, spoil_registers, cfa_by_expression\n"
-        ".globl jit_start, jit_framed, jit_leaf, jit_kernel, jit_end");
+        ".globl jit_start, jit_framed, jit_leaf, jit_kernel, jit_buffer, jit_end");
 #if defined(__x86_64__)
 __asm__(".pushsection .text\n"
         "cfa_in_register: .cfi_startproc\n"
@@ -42,6 +42,10 @@ __asm__(".pushsection .text\n"
         /* As in oneDNN: saves registers, and counts in rbp. */
         "jit_kernel: push %rbx; push %rbp; push %r12; push %r13; push %r14; push %r15; mov $3000, %ebp\n"
         "1: dec %ebp; jnz 1b; pop %r15; pop %r14; pop %r13; pop %r12; pop %rbp; pop %rbx; ret\n"
+        /* The same, below an aligned buffer that holds the earlier sp. */
+        "jit_buffer: push %rbx; push %rbp; mov %rsp, %rbp; lea -0x10000(%rsp), %rbx; and $-4096, %rbx\n"
+        "mov %rbx, %rsp; mov %rbp, 0x98(%rsp); mov $3000, %ebp\n"
+        "1: dec %ebp; jnz 1b; mov 0x98(%rsp), %rsp; pop %rbp; pop %rbx; ret\n"
         "jit_end: .popsection");
 #else
 __asm__(".pushsection .text; .balign 4\n"
@@ -70,7 +74,7 @@ __asm__(".pushsection .text; .balign 4\n"
         "1: subs x9, x9, #1; b.ne 1b; blr x0; ldp x29, x30, [sp], #48; ret\n"
         "jit_leaf: mov x9, #3000\n"
         "1: subs x9, x9, #1; b.ne 1b; ret\n"
-        "jit_kernel: stp x29, x30, [sp, #-16]!; mov x29, sp; sub sp, sp, #96; mov x9, #3000\n"
+        "jit_buffer: jit_kernel: stp x29, x30, [sp, #-16]!; mov x29, sp; sub sp, sp, #96; mov x9, #3000\n"
         "1: subs x9, x9, #1; b.ne 1b; add sp, sp, #96; ldp x29, x30, [sp], #16; ret\n"
         "jit_end: .popsection");
 #endif

@@ -10,8 +10,10 @@ enum { RED_ZONE = 128, UNWINDER_FRAMES = 512 /* the stack that a walk uses below
 /* A stack is surely mapped only from its pointer up, and coroutines and handlers run on other stacks. */
 static struct unwind_stack readable_stack(const struct sampled *self, uintptr_t pointer)
 {
-    if (!self || pointer < self->stack.low + RED_ZONE || pointer >= self->stack.high)
+    if (!self)
         return (struct unwind_stack){};
+    if (pointer < self->stack.low + RED_ZONE || pointer >= self->stack.high)
+        return (struct unwind_stack){self->stack.low, self->stack.high, .is_left = true};
     return (struct unwind_stack){pointer - RED_ZONE, self->stack.high};
 }
 
