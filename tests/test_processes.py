@@ -270,6 +270,7 @@ def test_a_kill_while_the_file_is_made_is_no_damage(out, length):
     ittprof("record", "-o", out, "sh", "-c", script)
     magics = run(["head", "--quiet", "--bytes=8", *out.glob("*.events")]).stdout
     assert magics.count("ittprofP") == len(list(out.glob("*.events"))) - 1
+    assert sum(file.stat().st_size for file in out.iterdir()) < 1 << 20
     summary = report(out)
     assert (counts(summary), summary["problems"]["messages"]) == ({"next": 3}, [])
     (out / "other-1-0.events").touch()

@@ -363,9 +363,11 @@ static bool create_file(const struct process_header *header)
     store.length = length_for(page_size());
     flock(descriptor, LOCK_EX);
     unsigned char *start = nullptr;
-    bool made = ftruncate(descriptor, (off_t)store.length) == 0 &&
+    /* `record` trims only a file that has its header, so that comes before the length. */
+    bool made = ftruncate(descriptor, (off_t)page_size()) == 0 &&
                 (start = pages_map(descriptor, 0, 2 * page_size(), false)) &&
-                pages_commit(start, page_size());
+                pages_commit(start, page_size()) && memcpy(start, header, sizeof *header) &&
+                ftruncate(descriptor, (off_t)store.length) == 0;
     int error = errno;
     close(descriptor);
     if (!made) {
@@ -377,7 +379,7 @@ static bool create_file(const struct process_header *header)
             unlink(store.file.path);
         return errno = error, false;
     }
-    store.header = memcpy(start, header, sizeof *header);
+    store.header = (struct process_header *)start;
     store.frontier = page_size();
     store.tail = start + page_size();
     return true;
