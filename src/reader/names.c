@@ -85,9 +85,19 @@ static uint64_t id_limit(const struct replay *replay, size_t functions, size_t c
     return MIN(replay->index.data_end / SHORTEST_NAME, known + MOST_LOST) + chunk_size / SHORTEST_NAME;
 }
 
-void names_load(struct replay *replay)
+/* Tells the pool of the names from `ahead` on that come soon after `at`. Returns how far it got. */
+static const unsigned char *expect_names(const struct pool *pool, const unsigned char *at,
+                                         const unsigned char *ahead, const unsigned char *end)
 {
     enum { BYTES_AHEAD = 256 };
+    for (struct event event; ahead < end && ahead - at < BYTES_AHEAD; pool_expect(pool, event.data))
+        if (!(ahead = record_get(ahead, end, &event, &(uint64_t){0})))
+            return end;
+    return ahead;
+}
+
+void names_load(struct replay *replay)
+{
     unsigned char *buffer = nullptr;
     function_names functions = {};
     ARRAY_EACH (located, replay->index.chunks) {
@@ -97,9 +107,7 @@ void names_load(struct replay *replay)
         uint64_t limit = id_limit(replay, functions.count, size), delta;
         struct event event;
         for (const unsigned char *at = buffer, *ahead = at, *next; at < buffer + size; at = next) {
-            while (ahead && ahead < buffer + size && ahead - at < BYTES_AHEAD &&
-                   (ahead = record_get(ahead, buffer + size, &event, &delta)))
-                pool_expect(&replay->recording->pool, event.data);
+            ahead = expect_names(&replay->recording->pool, at, ahead, buffer + size);
             next = record_get(at, buffer + size, &event, &delta);
             if (!next || event.value > limit || event.domain > limit) {
                 index_damage(&replay->index, located->offset + sizeof(struct chunk) + (size_t)(at - buffer),

@@ -16,9 +16,9 @@ struct filter {
     /* The key of the metadata whose values split labels. A span then ends under another label than it began
      * with, so this is for summaries alone. */
     const char *split_by;
-    const char *metric;   /* that profiles are of; NULL is CPU time */
-    bool creators;        /* in profiles, a thread's paths hang under the call that created it */
-    size_t most_paths;    /* beyond so many, a task in a new nesting counts as outermost; 0 is no limit */
+    const char *metric; /* that profiles are of; NULL is CPU time */
+    bool creators;      /* in profiles, a thread's paths hang under the call that created it */
+    size_t most_paths;  /* beyond so many, a task in a new nesting counts as outermost; 0 is no limit */
 };
 
 #define NO_FILTER ((struct filter){.from = INT64_MIN, .to = INT64_MAX})
