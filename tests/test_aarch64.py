@@ -23,7 +23,7 @@ LEFT_OUT = {
         exact_under_contention formatted_metadata report_by_key across_a_pause odd_arguments table_of_slots
         plugin_loaded_again decimal_commas""",
     "they run the host's programs, or libraries without ITT on aarch64": """python test_node tbb libomp_13
-        sanitizer installed_copy keeps_its_streams short_images users_variables""",
+        sanitizer installed_copy keeps_its_streams short_images users_variables file_is_made""",
     "they need other users": "setuid without_privileges planted_link",
     "qemu ignores madvise and RLIMIT_AS, has no seccomp or vDSO, and keeps a thread and signals": """-_Fork]
         task[record-clone] task[text-clone] task[json-clone] seccomp vdso threads_that_stay 63]

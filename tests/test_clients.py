@@ -154,7 +154,7 @@ def test_onednn(mode, out):
 
 @pytest.mark.timely
 @pytest.mark.skipif(
-    EMULATED or platform.machine() != "x86_64", reason="these kernels of oneDNN are for x86-64"
+    bool(EMULATED) or platform.machine() != "x86_64", reason="these kernels of oneDNN are for x86-64"
 )
 @pytest.mark.parametrize("isa", ["SSE41", "AVX", "AVX2", "ALL"])
 def test_paths_lead_out_of_onednns_kernels(out, isa):

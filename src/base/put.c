@@ -100,10 +100,10 @@ static char *put_millionths(char *at, double value)
     double size = fabs(value);
     if (!isless(size, 1e9) || (size != 0 && size < 1e-6))
         return nullptr;
-    uint64_t count = (uint64_t)(int64_t)(size * MILLION + 0.5);
-    if ((double)(int64_t)count / MILLION != size)
+    uint64_t count = (uint64_t)(int64_t)(size * 1e6 + 0.5);
+    if ((double)(int64_t)count / 1e6 != size)
         return nullptr;
-    if (signbit(value))
+    if (__builtin_signbit(value))
         *at++ = '-';
     at = put_unsigned(at, count / MILLION);
     put_unsigned(at, count % MILLION + MILLION);
